@@ -1,0 +1,1 @@
+"""Files that ship with iwf: icons, fonts and the built JavaScript."""

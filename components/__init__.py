@@ -1,0 +1,1 @@
+"""Panel components, a folder each: its Python, its `view.jsx` and its `view.css`."""

@@ -1,0 +1,144 @@
+"""What every component shares: the bundle, a feed to the browser, and calls from it."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from contextvars import Context
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
+
+import msgspec
+from bokeh.embed.bundle import extension_dirs
+from panel.custom import JSComponent
+
+from iwf.api import declarations
+from iwf.api.operation import Gateway, Operation, Result
+from iwf.client.transport import RemoteGateway, Transport
+from iwf.errors import Refusal
+from iwf.settings import Settings
+
+DIST = Path(str(files("iwf.assets") / "dist"))
+extension_dirs["iwf"] = DIST
+
+WAIT_SECONDS = 60
+"""How long one read of a stream waits for news."""
+_UNCONFIRMED_PUSHES = 64
+_RETRY_SECONDS = 2
+
+Method = TypeVar("Method", bound=Callable[..., Awaitable[Any]])
+log = logging.getLogger(__name__)
+
+
+class Screen(NamedTuple):
+    """Where the page offers a component. It sets the component's `task_id` and `workspace`."""
+
+    key: str
+    title: str
+    place: Literal["main", "task", "dialog"]
+    icon: str = ""
+    """The outline of a 24 by 24 icon, as SVG path data."""
+    order: int = 50
+
+
+def action(method: Method) -> Method:
+    """Let the browser call this method. It must be async: Bokeh runs the others on threads."""
+    method.is_action = True  # type: ignore[attr-defined]
+    return method
+
+
+class View(JSComponent):
+    """A component whose class is named after its folder, which holds its browser half."""
+
+    screen: ClassVar[Screen | None] = None
+    feed_follows: ClassVar[tuple[str, ...]] = ()
+    """The feed starts afresh when one of these parameters changes."""
+
+    _bundle = next(DIST.glob("main-*.js"))
+    _render_policy = "manual"
+    __abstract = True
+
+    def __init__(self, gateway: Gateway | None = None, **params: Any) -> None:
+        sized = params.keys() & {"sizing_mode", "height", "width"}
+        defaults = {"margin": 0, "sizing_mode": "stretch_width", "height": 520}
+        if sized:
+            defaults = {"margin": 0, "sizing_mode": None if "width" in params else "stretch_width"}
+        super().__init__(**(defaults | params))
+        if gateway is None:
+            Transport(settings := Settings()).server()
+            gateway = RemoteGateway(settings)
+        self.gateway = gateway
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self._feeding: asyncio.Task[None] | None = None
+        self._pushed = self._confirmed = 0
+        self._caught_up = asyncio.Event()
+        if self.feed_follows:
+            self.param.watch(lambda *_: self.refresh(), list(self.feed_follows))
+
+    async def feed(self) -> None:
+        """Push what the view shows, and then whatever changes."""
+
+    async def ask(self, request: Operation[Result]) -> Result:
+        return await self.gateway.call(request)
+
+    async def push(self, event: str, data: Any) -> None:
+        """Waits while the browser is far behind, so a stalled one costs no memory."""
+        while self._pushed - self._confirmed > _UNCONFIRMED_PUSHES:
+            self._caught_up.clear()
+            await self._caught_up.wait()
+        self._pushed += 1
+        self._send({"event": event, "data": data, "number": self._pushed})
+
+    def refresh(self) -> None:
+        """Start the feed afresh. Any thread may call this."""
+        if self._loop:
+            # In an empty context Panel takes the document's lock for each push.
+            self._loop.call_soon_threadsafe(self._restart, context=Context())
+
+    @action
+    async def call(self, operation: str, fields: dict[str, Any]) -> Any:
+        return await self.ask(declarations()[operation].parse(fields))
+
+    async def _handle_msg(self, message: dict[str, Any]) -> None:  # type: ignore[override]
+        if "confirm" in message:
+            self._confirmed = message["confirm"]
+            self._caught_up.set()
+        elif "hello" in message:
+            self._loop, self._confirmed = asyncio.get_running_loop(), self._pushed
+            self.refresh()
+        elif getattr(method := getattr(self, message["action"]), "is_action", False):
+            try:
+                self._send({"reply": message["id"], "data": await method(*message["args"])})
+            except Exception as error:
+                self._send({"reply": message["id"], "error": _explain(error)})
+
+    def _send(self, message: dict[str, Any]) -> None:
+        # One string is much cheaper for Bokeh than the same data as objects.
+        self._send_msg(msgspec.json.encode(message).decode())
+
+    def _restart(self) -> None:
+        if self._feeding:
+            self._feeding.cancel()
+        self._feeding = asyncio.create_task(self._keep_feeding()) if self._models else None
+
+    async def _keep_feeding(self) -> None:
+        while True:
+            try:
+                return await self.feed()
+            except Exception as error:
+                await self.push("failed", _explain(error))
+                if not (isinstance(error, Refusal) and error.status >= 500):
+                    return None
+            await asyncio.sleep(_RETRY_SECONDS)
+
+    def _cleanup(self, root: Any = None) -> None:
+        super()._cleanup(root)
+        if not self._models:
+            self.refresh()
+
+
+def _explain(error: Exception) -> dict[str, str]:
+    if isinstance(error, Refusal):
+        return {"cause": error.cause, "remedy": error.remedy}
+    log.error("A component failed", exc_info=error)
+    return {"cause": f"iwf failed: {error!r}.", "remedy": "The server's log has the details."}

@@ -1,0 +1,136 @@
+// Ties a Preact view to its Python component.
+import { createContext, render } from "preact";
+import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import kitCss from "./kit.css";
+import theme from "./theme.css";
+
+const CONFIRM_EVERY = 16;
+const TOAST_MS = 9000;
+
+class Link {
+  listeners = new Set();
+  replies = new Map();
+
+  constructor(model, el) {
+    this.model = model;
+    this.el = el;
+    model.on("msg:custom", (text) => this.receive(JSON.parse(text)));
+  }
+
+  receive({ event, data, number, reply, error }) {
+    if (event) {
+      if (number % CONFIRM_EVERY === 0) this.model.send_msg({ confirm: number });
+      this.emit(event, data);
+    } else if (this.replies.has(reply)) {
+      const [resolve, reject] = this.replies.get(reply);
+      this.replies.delete(reply);
+      error ? reject(error) : resolve(data);
+    }
+  }
+
+  emit(event, data) {
+    for (const listener of this.listeners) listener(event, data);
+  }
+
+  /** Run an @action of the Python component. Rejects with {cause, remedy}. */
+  act(action, ...args) {
+    const id = Math.random().toString(36).slice(2);
+    this.model.send_msg({ id, action, args });
+    return new Promise((...settle) => this.replies.set(id, settle));
+  }
+
+  /** Run a declared operation, such as "task.start". */
+  call(operation, fields = {}) {
+    return this.act("call", operation, fields);
+  }
+
+  /** The same, but a refusal is shown and the result is then undefined. */
+  attempt(operation, fields) {
+    return this.call(operation, fields).catch((error) => this.emit("toast", error));
+  }
+
+  /** Ask the page, if there is one, to change parts of its address. */
+  navigate(detail) {
+    this.el.dispatchEvent(
+      new CustomEvent("iwf-navigate", { detail, bubbles: true, composed: true }),
+    );
+  }
+}
+
+const LinkContext = createContext();
+export const useLink = () => useContext(LinkContext);
+
+/** Call `listener(event, data)` for everything that Python pushes. */
+export function useFeed(listener) {
+  const link = useLink();
+  const latest = useRef();
+  latest.current = listener;
+  useLayoutEffect(() => {
+    const relay = (event, data) => latest.current(event, data);
+    link.listeners.add(relay);
+    return () => link.listeners.delete(relay);
+  }, [link]);
+}
+
+/** The last data pushed under each event's name. `failed` lasts until the next push. */
+export function usePushed() {
+  const [pushed, setPushed] = useState({});
+  useFeed((event, data) => {
+    if (event !== "toast") setPushed((old) => ({ ...old, failed: null, [event]: data }));
+  });
+  return pushed;
+}
+
+/** The value of one of the Python component's parameters. */
+export function useParam(name) {
+  const { model } = useLink();
+  const [, redraw] = useState();
+  useLayoutEffect(() => {
+    const changed = () => redraw({});
+    model.on(name, changed);
+    return () => model.off(name, changed);
+  }, [model, name]);
+  return model[name];
+}
+
+function Toast() {
+  const [toast, setToast] = useState();
+  useFeed((event, data) => event === "toast" && setToast(data));
+  useEffect(() => {
+    const timer = setTimeout(setToast, TOAST_MS);
+    return () => clearTimeout(timer);
+  }, [toast]);
+  return (
+    toast && (
+      <div class="toast" role="alert">
+        <div>
+          <strong>{toast.cause}</strong> {toast.remedy}
+        </div>
+        <button type="button" class="button quiet" onClick={() => setToast()}>
+          Close
+        </button>
+      </div>
+    )
+  );
+}
+
+/** `load` gives a module with the view as its default export, and its `css`. */
+export function mount(load) {
+  return {
+    async render({ model, el }) {
+      const { default: View, css } = await load();
+      const link = new Link(model, el);
+      el.classList.add("root");
+      render(
+        <LinkContext.Provider value={link}>
+          <style>{theme + kitCss + css}</style>
+          <View />
+          <Toast />
+        </LinkContext.Provider>,
+        el,
+      );
+      model.on("remove", () => render(null, el));
+      model.send_msg({ hello: true });
+    },
+  };
+}

@@ -1,0 +1,168 @@
+// Small pieces that all views share.
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
+
+export const ICONS = {
+  plus: "M12 5v14M5 12h14",
+  close: "M6 6l12 12M18 6L6 18",
+  back: "M15 5l-7 7 7 7",
+  chevron: "M9 5l7 7-7 7",
+  menu: "M4 7h16M4 12h16M4 17h16",
+  fit: "M4 9V4h5M20 9V4h-5M4 15v5h5M20 15v5h-5",
+  folder: "M3 7a2 2 0 012-2h4l2 2h8a2 2 0 012 2v8a2 2 0 01-2 2H5a2 2 0 01-2-2z",
+  send: "M12 19V5M6 11l6-6 6 6",
+};
+
+export const Icon = ({ name, path = ICONS[name] }) => (
+  <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
+    <path d={path} />
+  </svg>
+);
+
+const STATE_LABELS = { todo: "To do", waiting: "Needs you", awaiting_review: "In review" };
+export const capitalised = (word) => word[0].toUpperCase() + word.slice(1).replaceAll("_", " ");
+
+export const StateLabel = ({ state }) => (
+  <span class="state" data-state={state}>
+    {STATE_LABELS[state] ?? capitalised(state)}
+  </span>
+);
+
+export const Counts = ({ added, removed }) => (
+  <span class="numbers">
+    <span class="added">+{added}</span> <span class="removed">−{removed}</span>
+  </span>
+);
+
+export const money = (usd) => `$${usd.toFixed(usd > 0 && usd < 0.01 ? 4 : 2)}`;
+export const plural = (count, noun) => `${count.toLocaleString()} ${noun}${count === 1 ? "" : "s"}`;
+
+/** A button that stays disabled for as long as its click is being handled. */
+export function Button({ kind = "", icon, label, onClick, disabled, children, ...rest }) {
+  const [busy, setBusy] = useState(false);
+  const click = async (event) => {
+    const work = onClick?.(event);
+    if (work instanceof Promise) {
+      setBusy(true);
+      await work.finally(() => setBusy(false));
+    }
+  };
+  return (
+    <button
+      type="button"
+      class={`button ${kind}`}
+      aria-label={label}
+      title={label}
+      disabled={disabled || busy}
+      onClick={click}
+      {...rest}
+    >
+      {icon && <Icon name={icon} />}
+      {children}
+    </button>
+  );
+}
+
+export const Field = ({ label, children }) => (
+  // biome-ignore lint/a11y/noLabelWithoutControl: the control is the child
+  <label class="field">
+    <span>{label}</span>
+    {children}
+  </label>
+);
+
+export const Empty = ({ title, text, children }) => (
+  <div class="empty">
+    <h2>{title}</h2>
+    {text && <p>{text}</p>}
+    {children}
+  </div>
+);
+
+export const Loading = () => (
+  <div class="empty" role="status" aria-label="Loading">
+    <div class="spinner" />
+  </div>
+);
+
+export const Problem = ({ error }) =>
+  error && (
+    <div class="callout" role="alert">
+      {error.cause} {error.remedy}
+    </div>
+  );
+
+export const Failed = ({ error }) => (
+  <div class="empty">
+    <Problem error={error} />
+  </div>
+);
+
+export function Dialog({ title, small, onClose, children }) {
+  const dialog = useRef();
+  useLayoutEffect(() => {
+    // Panel may attach a component's element only after its first render.
+    let frame;
+    const open = () => {
+      if (dialog.current.isConnected) dialog.current.showModal();
+      else frame = requestAnimationFrame(open);
+    };
+    open();
+    return () => cancelAnimationFrame(frame);
+  }, []);
+  return (
+    <dialog ref={dialog} class={small && "small"} aria-label={title} onClose={onClose}>
+      <div class="stack">
+        <h2>{title}</h2>
+        {children}
+      </div>
+    </dialog>
+  );
+}
+
+/** A button that asks `question` before it acts. */
+export function ConfirmButton({ question, detail, onConfirm, kind = "quiet", children }) {
+  const [asking, setAsking] = useState(false);
+  const close = () => setAsking(false);
+  return (
+    <>
+      <Button kind={kind} onClick={() => setAsking(true)}>
+        {children}
+      </Button>
+      {asking && (
+        <Dialog small title={question} onClose={close}>
+          <p class="muted">{detail}</p>
+          <div class="actions">
+            <Button onClick={close}>Cancel</Button>
+            <Button kind="primary" onClick={() => onConfirm().finally(close)}>
+              {children}
+            </Button>
+          </div>
+        </Dialog>
+      )}
+    </>
+  );
+}
+
+/** Shows the element of a child component. */
+export function Slot({ el, ...rest }) {
+  const host = useRef();
+  useLayoutEffect(() => {
+    if (el && el.parentNode !== host.current) host.current.replaceChildren(el);
+  });
+  return <div ref={host} {...rest} />;
+}
+
+/** Text that survives a reload. */
+export function useDraft(key) {
+  const name = `iwf.draft.${key}`;
+  const [typed, setTyped] = useState({});
+  const save = (text) => {
+    setTyped({ name, text });
+    try {
+      text ? localStorage.setItem(name, text) : localStorage.removeItem(name);
+    } catch {
+      // Over the browser's quota: the draft then lasts as long as the page.
+    }
+  };
+  return [typed.name === name ? typed.text : (localStorage.getItem(name) ?? ""), save];
+}

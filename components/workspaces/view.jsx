@@ -1,0 +1,66 @@
+import { useLink, usePushed } from "../kit/mount.jsx";
+import { ConfirmButton, Failed, Field, Loading } from "../kit/parts.jsx";
+import { AddWorkspace } from "./add.jsx";
+
+export const css = ".input.short { width: 170px } .path { overflow-wrap: anywhere }";
+
+function Workspace({ workspace: { name, path, runtime }, runtimes }) {
+  const link = useLink();
+  return (
+    <section class="card stack" aria-label={name}>
+      <div class="row">
+        <div class="grow">
+          <h3>{name}</h3>
+          <code class="muted path">{path}</code>
+        </div>
+        <ConfirmButton
+          question={`Remove ${name}?`}
+          detail="iwf forgets its tasks and their logs. The repository stays as it is."
+          onConfirm={() => link.attempt("workspace.remove", { workspace: name })}
+        >
+          Remove
+        </ConfirmButton>
+      </div>
+      <Field label="Default agent">
+        <select
+          class="input short"
+          value={runtime}
+          onChange={({ target }) => link.attempt("workspace.add", { path, runtime: target.value })}
+        >
+          {runtimes.map((option) => (
+            <option key={option.name} value={option.name}>
+              {option.label}
+            </option>
+          ))}
+        </select>
+      </Field>
+    </section>
+  );
+}
+
+export default function Workspaces() {
+  const link = useLink();
+  const { page, failed } = usePushed();
+  if (!page) return failed ? <Failed error={failed} /> : <Loading />;
+  return (
+    <div class="page">
+      <div class="stack">
+        <AddWorkspace />
+        {page.workspaces.map((workspace) => (
+          <Workspace key={workspace.name} workspace={workspace} runtimes={page.runtimes} />
+        ))}
+        <section class="card">
+          <Field label="Agents that may work at once, across all workspaces">
+            <input
+              class="input short"
+              type="number"
+              min="1"
+              value={page.config.max_agents}
+              onChange={({ target }) => link.attempt("config.set", { max_agents: +target.value })}
+            />
+          </Field>
+        </section>
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,1 @@
+"""Conversations with agent CLIs: codecs, launches and transcripts."""

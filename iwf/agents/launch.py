@@ -1,0 +1,250 @@
+"""Following one agent process, so that each event counts once and each message is sent once.
+
+A checkpoint holds how far the output was read, how long the transcript was, and the codec's
+state. It is stored with every change to the task. After a crash or a failed write, everything is
+put back to the checkpoint and the output is read again from there.
+"""
+
+import asyncio
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+
+import msgspec
+from msgspec import Raw, Struct
+from sqlmodel import col, update
+
+from ..api import events
+from ..engine.effects import RETRY_SECONDS
+from ..engine.ledger import Change, Ledger
+from ..errors import Refusal
+from ..host.process import Process
+from ..lifecycle.transitions import IN_TURN
+from ..store.database import to_document
+from ..store.tables import LaunchRow
+from . import turns
+from .codec import Outcome, Write
+from .lines import LineReader
+from .runtimes import runtime_named
+from .transcript import Transcript
+
+_CHECKPOINT_BYTES = 4_000_000
+_ACTIVITY_SECONDS = 1.0
+_STORED_AT_ONCE = (Write, *turns.MATTERS)
+log = logging.getLogger(__name__)
+
+
+class Checkpoint(Struct):
+    argv: list[str]
+    turn: turns.Turn
+    events: int
+    codec: Raw = Raw(b"{}")
+    stdout: int = 0
+    stderr: int = 0
+    inputs: int = 0
+
+
+class Launch:
+    def __init__(
+        self, row: LaunchRow, ledger: Ledger, process: Process, transcript: Transcript
+    ) -> None:
+        self.id = row.id
+        self.task_id = row.task_id
+        self.process = process
+        self.runtime = runtime_named(row.runtime)
+        self._ledger = ledger
+        self._transcript = transcript
+        self._saved = row.checkpoint
+        self._loop = asyncio.get_running_loop()
+        self._timers: dict[str, asyncio.Handle] = {}
+        self._activity: str | None = None
+        self._killed = False
+        self._ending: asyncio.Task[None] | None = None
+        self.closed = False
+        if self._saved:
+            self._rewind()
+
+    @property
+    def begun(self) -> bool:
+        return self._saved is not None
+
+    @property
+    def listening(self) -> bool:
+        return self.begun and self._ending is None
+
+    @property
+    def turn(self) -> turns.Turn:
+        return self._state.turn
+
+    def begin(self, argv: list[str]) -> None:
+        """Prepare the first checkpoint, which the first `exchange` stores."""
+        turn = turns.Turn(finishes="messages" not in self.runtime.can)
+        self._load(Checkpoint(argv, turn, self._transcript.count))
+
+    def follow(self, reattached: bool = False) -> None:
+        self.process.follow(self.read)
+        self.process.release(self._state.inputs)
+        self._killed = reattached and self.process.status in turns.KILLED
+        self.read()
+
+    @contextmanager
+    def exchange(self) -> Iterator[tuple[Change, list[Outcome]]]:
+        """One transaction with the task. What is put in the list is recorded, then sent."""
+        outcomes: list[Outcome] = []
+        mark = self._checkpoint()
+        try:
+            with self._ledger.change() as change:
+                yield change, outcomes
+                saved = self._record(change, outcomes)
+        except BaseException:
+            self._load(msgspec.json.decode(mark, type=Checkpoint))
+            raise
+        self._saved, self._unsaved = saved, 0
+        self.process.release(self._state.inputs)
+
+    def deliver(self, messages: Iterable[tuple[str, str]]) -> Iterator[Outcome]:
+        for message_id, text in messages:
+            if message_id not in self.turn.unread:
+                self.turn.unread.append(message_id)
+                self.turn.running = True
+                yield events.Message(text)
+                yield from self.codec.send(message_id, text)
+
+    def read(self) -> None:
+        """Take in what the agent has printed since the last call."""
+        if self._ending is None:
+            try:
+                if self._read_some(final=False):
+                    self._read_later(0)
+                elif self.process.status is not None:
+                    self.end()
+            except (OSError, Refusal) as error:
+                log.warning("The output of task %s waits: %s", self.task_id, error)
+                self._rewind()
+                self._read_later(RETRY_SECONDS)
+
+    def end(self) -> "asyncio.Task[None]":
+        """Stop the process and its children, read what is left, and close the launch."""
+        if self._ending is None:
+            self._killed |= self.process.status is None
+            self._ending = asyncio.create_task(self._end())
+        return self._ending
+
+    def detach(self) -> None:
+        for timer in self._timers.values():
+            timer.cancel()
+        if self._ending and not self.closed:
+            self._ending.cancel()
+        self.process.unfollow()
+        self._transcript.close()
+
+    async def _end(self) -> None:
+        await self.process.stop()
+        while not self.closed:
+            try:
+                while self.begun and self._read_some(final=True):
+                    await asyncio.sleep(0)
+                self._close()
+            except (OSError, Refusal) as error:
+                log.warning("The end of task %s's agent waits: %s", self.task_id, error)
+                self._rewind()
+                await asyncio.sleep(RETRY_SECONDS)
+        self.detach()
+
+    def _close(self) -> None:
+        closing = update(LaunchRow).where(col(LaunchRow.id) == self.id).values(ended_at=time.time())
+        if not self.begun:
+            with self._ledger.change() as change:
+                change.session.exec(closing)
+        else:
+            with self.exchange() as (change, outcomes):
+                outcomes += [events.Answered(question.id) for question in self.turn.questions]
+                if self.turn.running:
+                    self.turn.unread = []  # they stay in the mailbox for the next launch
+                    outcomes.append(self._last_word())
+                change.session.exec(closing)
+        self.closed = True
+
+    def _last_word(self) -> events.TurnEnded:
+        status = self.process.status or 0
+        if not self._killed and (ended := self.codec.exited(status)):
+            return ended
+        stream = self._stderr if self._stderr.offset else self._stdout
+        tail = stream.tail(2000) if stream is self._stderr or self.turn.finishes else b""
+        words = "\n".join(tail.decode(errors="replace").strip().splitlines()[-10:])
+        # A shell line may well end on a signal of its own making; an agent CLI does not.
+        killed = self._killed or (status in turns.KILLED and not self.turn.finishes)
+        return turns.describe_exit(status, self._state.argv, words, killed)
+
+    def _read_some(self, final: bool) -> bool:
+        """Returns whether there is more."""
+        before = self._stdout.offset + self._stderr.offset
+        found = [out for line in self._stdout.take(final) for out in self.codec.decode(line)]
+        for line in self._stderr.take(final):
+            found.append(events.Output(line.decode(errors="replace"), "stderr"))
+        self._unsaved += self._stdout.offset + self._stderr.offset - before
+        if self._unsaved > _CHECKPOINT_BYTES or any(isinstance(o, _STORED_AT_ONCE) for o in found):
+            with self.exchange() as (_, outcomes):
+                outcomes += found
+        else:
+            self._append(found)
+        self._note_activity(found)
+        return self._stdout.behind or self._stderr.behind
+
+    def _append(self, outcomes: list[Outcome]) -> None:
+        self._transcript.append([o for o in outcomes if isinstance(o, events.BaseEvent)])
+        self._state.events = self._transcript.count
+
+    def _record(self, change: Change, outcomes: list[Outcome]) -> str:
+        self._append(outcomes)
+        for outcome in outcomes:
+            if isinstance(outcome, Write):
+                self._state.inputs += 1
+                self.process.stage(self._state.inputs, outcome.data)
+            elif isinstance(outcome, turns.MATTERS):
+                self.turn.apply(change, self.task_id, outcome)
+        self.turn.show_question(change, self.task_id)
+        saved = self._checkpoint()
+        change.session.exec(
+            update(LaunchRow).where(col(LaunchRow.id) == self.id).values(checkpoint=saved)
+        )
+        return saved
+
+    def _checkpoint(self) -> str:
+        state = self._state
+        state.stdout, state.stderr = self._stdout.offset, self._stderr.offset
+        state.codec = Raw(msgspec.json.encode(self.codec))
+        return to_document(state)
+
+    def _rewind(self) -> None:
+        if self._saved:
+            self._load(msgspec.json.decode(self._saved, type=Checkpoint))
+
+    def _load(self, state: Checkpoint) -> None:
+        self._state, self._unsaved = state, 0
+        self.codec = msgspec.json.decode(state.codec, type=self.runtime.codec)
+        self._stdout = LineReader(partial(self.process.read, "stdout"), state.stdout)
+        self._stderr = LineReader(partial(self.process.read, "stderr"), state.stderr)
+        self._transcript.truncate(state.events)
+        state.events = self._transcript.count
+
+    def _note_activity(self, found: list[Outcome]) -> None:
+        latest = next(filter(None, map(turns.describe_activity, reversed(found))), None)
+        if latest and latest != self._activity:
+            self._activity = latest
+            if "activity" not in self._timers:
+                self._show_activity()
+
+    def _show_activity(self) -> None:
+        self._timers.pop("activity", None)
+        task = self._ledger[self.task_id]
+        if task.state in IN_TURN and task.activity != self._activity:
+            self._ledger.touch(task.id, activity=self._activity)
+            self._timers["activity"] = self._loop.call_later(_ACTIVITY_SECONDS, self._show_activity)
+
+    def _read_later(self, seconds: float) -> None:
+        if timer := self._timers.get("read"):
+            timer.cancel()
+        self._timers["read"] = self._loop.call_later(seconds, self.read)

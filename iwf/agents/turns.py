@@ -1,0 +1,108 @@
+"""What an agent's words and its exit mean for its task."""
+
+import shlex
+import signal
+
+from msgspec import Struct
+
+from ..api import events
+from ..api.events import Question, TurnEnded
+from ..api.task import State
+from ..engine.ledger import Change
+from ..host.process import LOST
+from ..lifecycle.transitions import IN_TURN, Trigger
+from . import mailbox
+from .codec import Outcome, Session, Taken, Woke
+
+_ENDINGS = {
+    "failed": Trigger.FAILED,
+    "rate_limited": Trigger.RATE_LIMITED,
+    "interrupted": Trigger.LOST,
+}
+KILLED = {128 + signum for signum in (signal.SIGHUP, signal.SIGKILL, signal.SIGTERM)}
+MATTERS = (Taken, Woke, Session, events.Asked, events.Answered, events.Usage, TurnEnded)
+"""The outcomes that `Turn.apply` acts on."""
+
+
+class Turn(Struct):
+    """Where the conversation with one process stands."""
+
+    finishes: bool = False
+    """The process does one turn only, so a good end goes on to review."""
+    running: bool = False
+    unread: list[str] = []
+    questions: list[Question] = []
+
+    def apply(self, change: Change, task_id: str, outcome: Outcome) -> None:
+        task = change[task_id]
+        match outcome:
+            case Taken(message_id):
+                self.unread = [other for other in self.unread if other != message_id]
+                mailbox.remove(change.session, message_id)
+            case Woke():
+                self.running = True
+                change.report(task_id, Trigger.WOKE)
+            case Session(conversation):
+                change.update(task_id, conversation=conversation)
+            case events.Asked(question):
+                self.questions.append(question)
+            case events.Answered(question_id):
+                self.questions = [other for other in self.questions if other.id != question_id]
+            case events.Usage(cost, read, written):
+                change.update(
+                    task_id,
+                    cost_usd=task.cost_usd
+                    if cost is None
+                    else round((task.cost_usd or 0) + cost, 8),
+                    input_tokens=task.input_tokens + read,
+                    output_tokens=task.output_tokens + written,
+                )
+            case TurnEnded():
+                self._end(change, task_id, outcome)
+
+    def show_question(self, change: Change, task_id: str) -> None:
+        """Make the task's state and question agree with the open ones."""
+        question, task = next(iter(self.questions), None), change[task_id]
+        if task.state in IN_TURN and question != task.question:
+            if not question:
+                change.report(task_id, Trigger.ANSWERED)
+            elif not change.report(task_id, Trigger.ASKED, question=question):
+                change.update(task_id, question=question)
+
+    def _end(self, change: Change, task_id: str, ended: TurnEnded) -> None:
+        self.questions = []
+        self.running = False
+        task = change[task_id]
+        change.update(task_id, turns=task.turns + 1)
+        if trigger := _ENDINGS.get(ended.outcome):
+            change.report(task_id, trigger, error=ended.error)
+        elif self.unread:
+            self.running = True  # a message that came too late for this turn starts the next
+        elif change.report(task_id, Trigger.TURN_ENDED):
+            goes_on = ended.outcome == "completed" and (task.finish or self.finishes)
+            if goes_on and change[task_id].state is State.IDLE:
+                change.report(task_id, Trigger.FINISH)
+
+
+def describe_exit(status: int, argv: list[str], last_words: str, was_killed: bool) -> TurnEnded:
+    """A process has gone in mid-turn, without saying why."""
+    if status == LOST or was_killed:
+        cause = "The agent was stopped in mid-turn. Its files are kept; resume to go on."
+        return TurnEnded("interrupted", cause)
+    shown = shlex.join(argv)[:500]
+    cause = f"The agent exited with code {status}" + ("" if status else " before its turn ended")
+    parts = (f"{cause}: {shown}", last_words, "Mend the cause, then resume the task.")
+    return TurnEnded("failed", "\n".join(filter(None, parts)))
+
+
+def describe_activity(outcome: Outcome) -> str | None:
+    match outcome:
+        case events.ToolCall():
+            return f"{outcome.name} {outcome.summary}".strip()[:120]
+        case events.Output(text):
+            return text[:120].strip() or None
+        case events.Text():
+            return "Writing"
+        case events.Thinking():
+            return "Thinking"
+    return None

@@ -1,0 +1,171 @@
+"""A task, and the operations that plan it."""
+
+from enum import StrEnum
+from typing import Annotated, Literal
+
+from .agent_choice import AgentChoice
+from .events import Question
+from .operation import Operation, about, operation
+
+
+class State(StrEnum):
+    DRAFT = "draft"
+    TODO = "todo"
+    QUEUED = "queued"
+    STARTING = "starting"
+    RUNNING = "running"
+    WAITING = "waiting"
+    IDLE = "idle"
+    FINISHING = "finishing"
+    AWAITING_REVIEW = "awaiting_review"
+    MERGING = "merging"
+    MERGED = "merged"
+    DISCARDED = "discarded"
+    CONFLICT = "conflict"
+    FAILED = "failed"
+    INTERRUPTED = "interrupted"
+    RATE_LIMITED = "rate_limited"
+
+
+Condition = Literal["merged"]
+TaskId = Annotated[str, about("The task's id.", min_length=1)]
+Priority = Annotated[int, about("Higher starts first when agents queue.", ge=-1000, le=1000)]
+
+
+class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
+    id: str
+    title: str
+    state: State = State.TODO
+    workspace: Annotated[str, about("The workspace's name.")]
+    base: Annotated[str, about("The branch it starts from and lands on.")]
+    after: Annotated[dict[str, Condition], about("Predecessors, and what each must reach.")] = {}
+    priority: int = 0
+    finish: Annotated[bool, about("It goes on to review when a turn ends well.")] = False
+    position: Annotated[tuple[float, float] | None, about("Its place on the board.")] = None
+    created_at: float = 0
+    changed_at: Annotated[float, about("When it entered its state, in Unix seconds.")] = 0
+
+    branch: str | None = None
+    worktree: str | None = None
+    start_commit: Annotated[str | None, about("The commit its worktree was made from.")] = None
+    head: Annotated[str | None, about("The commit it was last finished or discarded at.")] = None
+    fork_commit: Annotated[str | None, about("The commit that head is compared with.")] = None
+    merge_commit: str | None = None
+    merge_message: str | None = None
+    files_changed: Annotated[int | None, about("As of the last turn's end.")] = None
+    lines_added: int = 0
+    lines_removed: int = 0
+    conflicts_with: list[str] = []
+    risk: str | None = None
+
+    conversation: Annotated[str | None, about("The CLI's id of the conversation.")] = None
+    turns: int = 0
+    question: Question | None = None
+    error: str | None = None
+    cost_usd: Annotated[float | None, about("Null if unknown.")] = None
+    input_tokens: int = 0
+    output_tokens: int = 0
+    activity: Annotated[str | None, about("What the agent is doing now.")] = None
+
+    verbs: Annotated[list[str], about("What a person can do with it now.")] = []
+    waits_for: Annotated[str | None, about("Why it has not started.")] = None
+
+
+class TaskWithPrompt(Task, kw_only=True):
+    prompt: str
+
+
+@operation("task.add", "POST /tasks", for_agents=True)
+class AddTask(AgentChoice, Operation[Task]):
+    """Add a task. One that an agent adds is a draft until a person accepts it."""
+
+    prompt: Annotated[str, about("What the agent is to do.", reads="stdin")]
+    title: Annotated[str | None, about("By default the prompt's first line.")] = None
+    workspace: Annotated[str | None, about("A name or a path.", reads="here")] = None
+    base: Annotated[str | None, about("By default the repository's current branch.")] = None
+    start: Annotated[bool, about("Start it now.")] = False
+    after: Annotated[list[str], about("Start once this task is merged.")] = []
+    on: Annotated[Condition, about("What the predecessors must reach.")] = "merged"
+    finish: Annotated[bool, about("Go on to review when a turn ends well.")] = False
+    priority: Priority = 0
+
+
+@operation("task.list", "GET /tasks")
+class ListTasks(Operation[list[Task]]):
+    """List tasks, oldest first."""
+
+    workspace: Annotated[str | None, about("Only this workspace's.", reads="workspace")] = None
+    state: Annotated[list[State], about("Only those in this state.")] = []
+
+
+@operation("task.show", "GET /tasks/{id}", for_agents=True)
+class ShowTask(Operation[TaskWithPrompt]):
+    """Show a task and its prompt."""
+
+    id: TaskId
+
+
+@operation("task.edit", "PATCH /tasks/{id}")
+class EditTask(AgentChoice, Operation[Task]):
+    """Change a task that has not started, or the title of any. Empty text clears a field."""
+
+    id: TaskId
+    title: Annotated[str | None, about("The new title.")] = None
+    prompt: Annotated[str | None, about("The new prompt.", reads="stdin")] = None
+    base: Annotated[str | None, about("The new base branch.")] = None
+    finish: Annotated[bool | None, about("Go on to review when a turn ends well.")] = None
+    priority: Annotated[Priority | None, about("Higher starts first when agents queue.")] = None
+
+
+@operation("task.delete", "DELETE /tasks/{id}", confirm="Delete this task and its prompt?")
+class DeleteTask(Operation[Task]):
+    """Delete a task that has not started."""
+
+    id: TaskId
+
+
+@operation("task.accept", "POST /tasks/{id}/accept")
+class AcceptTask(Operation[Task]):
+    """Accept a draft that an agent proposed."""
+
+    id: TaskId
+
+
+@operation("task.start", "POST /tasks/{id}/start")
+class StartTask(Operation[Task]):
+    """Start a task, or queue it if the limit on agents is reached."""
+
+    id: TaskId
+
+
+@operation("task.link", "POST /links")
+class LinkTasks(Operation[Task]):
+    """Make the second task wait for the first."""
+
+    source: TaskId
+    target: TaskId
+    on: Annotated[Condition, about("What the first task must reach.")] = "merged"
+
+
+@operation("task.unlink", "DELETE /links/{source}/{target}")
+class UnlinkTasks(Operation[Task]):
+    """Remove the arrow between two tasks. This never starts one."""
+
+    source: TaskId
+    target: TaskId
+
+
+@operation("task.place", "POST /positions", command=False)
+class PlaceTasks(Operation[None]):
+    """Save tasks' places on the board. Null leaves a place to the layout."""
+
+    positions: dict[str, tuple[float, float] | None]
+
+
+@operation("task.wait", "GET /tasks/{id}/wait", progress="Waiting")
+class WaitForTask(Operation[Task]):
+    """Wait until a task rests or needs a person, or until it is in a given state."""
+
+    id: TaskId
+    until: Annotated[list[State], about("The states to wait for.")] = []
+    timeout: Annotated[float | None, about("Give up after this many seconds.")] = None

@@ -1,0 +1,11 @@
+"""The `iwf` command. It loads Panel and the database only to serve."""
+
+import sys
+
+
+def main() -> None:
+    if sys.platform == "win32":
+        sys.exit("iwf: Windows lacks the FIFOs and process groups that agents need; use WSL 2.")
+    from .root import run
+
+    run()

@@ -1,0 +1,1 @@
+"""Commands that are more than one operation. Each module lists its own in `COMMANDS`."""

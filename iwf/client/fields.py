@@ -1,0 +1,69 @@
+"""What callers need to know of an operation's fields."""
+
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from msgspec import NODEFAULT, inspect
+
+from ..api.operation import Declaration
+from ..errors import invalid
+
+
+class Field(NamedTuple):
+    name: str
+    required: bool
+    default: Any
+    help: str
+    reads: str | None
+    many: bool
+    type: inspect.Type
+    """Of one value, without None."""
+
+
+@cache
+def fields_of(declaration: Declaration) -> list[Field]:
+    info = inspect.type_info(declaration.request)
+    assert isinstance(info, inspect.StructType)
+    return [_describe(field) for field in info.fields]
+
+
+def _describe(field: inspect.Field) -> Field:
+    kind, many, description, reads = field.type, False, "", None
+    while True:
+        if isinstance(kind, inspect.Metadata):
+            description = description or (kind.extra_json_schema or {}).get("description", "")
+            reads = reads or (kind.extra or {}).get("reads")
+            kind = kind.type
+        elif isinstance(kind, inspect.UnionType):
+            kind = kind.types[0]
+        elif isinstance(kind, inspect.ListType):
+            kind, many = kind.item_type, True
+        else:
+            break
+    default = field.default if field.default_factory is NODEFAULT else field.default_factory()
+    return Field(field.name, field.required, default, description, reads, many, kind)
+
+
+def completed(declaration: Declaration, values: dict[str, Any]) -> dict[str, Any]:
+    """The values with paths made whole, since the server has another current folder."""
+    values = dict(values)
+    for field in fields_of(declaration):
+        value = values.get(field.name)
+        # A task that follows others is in their workspace, wherever it is added from.
+        if field.reads == "here" and value is None and not values.get("after"):
+            values[field.name] = _whole(".")
+        elif field.reads == "path" and isinstance(value, list):
+            values[field.name] = [_whole(path) for path in value]
+        elif field.reads in ("path", "workspace", "here") and isinstance(value, str):
+            looks_like_path = "/" in value or value in (".", "..", "~")
+            if field.reads == "path" or looks_like_path:
+                values[field.name] = _whole(value)
+    return values
+
+
+def _whole(path: str) -> str:
+    try:
+        return str(Path(path).expanduser().resolve())
+    except (OSError, RuntimeError, ValueError) as error:
+        raise invalid(f"{path!r} is not a usable path: {error}.", "Give a full path.") from None

@@ -1,0 +1,45 @@
+"""A service carries out one concept's operations and effects.
+
+Each is in `iwf/<concept>/service.py`, where the engine finds it.
+"""
+
+from collections.abc import Awaitable, Callable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from ..api.operation import Operation
+from ..lifecycle.transitions import Effect
+
+if TYPE_CHECKING:
+    from .engine import Engine
+
+Method = TypeVar("Method", bound=Callable[..., Awaitable[Any]])
+
+
+class Service:
+    def __init__(self, engine: "Engine") -> None:
+        self.engine = engine
+        self.ledger = engine.ledger
+
+    def open(self) -> None:
+        """Take up where the last server left off. All services exist by now."""
+
+    def close(self) -> None:
+        """Let go of files and timers. Nothing may depend on this being called."""
+
+
+def handles(what: type[Operation[Any]] | Effect) -> Callable[[Method], Method]:
+    """Bind a method to an operation, whose request it gets, or to an effect, whose task it gets."""
+
+    def bind(method: Method) -> Method:
+        method.handles = what  # type: ignore[attr-defined]
+        return method
+
+    return bind
+
+
+def service_types() -> list[type[Service]]:
+    for path in sorted(Path(__file__).parents[1].glob("*/service.py")):
+        import_module(f"iwf.{path.parent.name}.service")
+    return Service.__subclasses__()

@@ -1,0 +1,1 @@
+"""Everything iwf does with git. Only `command` runs the program."""

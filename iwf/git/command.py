@@ -1,0 +1,109 @@
+"""The one place that runs git, always off the event loop."""
+
+import asyncio
+import os
+import signal
+import subprocess
+from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import NamedTuple
+
+import psutil
+
+from ..errors import Refusal
+from ..host.environment import user_environment
+
+# Without git on PATH, the import would end in a traceback instead of a remedy.
+os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
+from git import Git, GitCommandNotFound
+
+TIMEOUT_SECONDS = 600
+_PARENT = "IWF_GIT_PARENT"
+# Hooks can be slow, and must not starve the loop's own small pool.
+_threads = ThreadPoolExecutor(32, thread_name_prefix="git")
+
+
+class Reply(NamedTuple):
+    status: int
+    stdout: bytes
+    stderr: bytes
+
+    @property
+    def ok(self) -> bool:
+        return self.status == 0
+
+    @property
+    def text(self) -> str:
+        return os.fsdecode(self.stdout).removesuffix("\n")
+
+    @property
+    def names(self) -> list[str]:
+        """The output of a command run with -z, readable whatever its bytes."""
+        return self.stdout.decode(errors="backslashreplace").split("\0")[:-1]
+
+    @property
+    def complaint(self) -> str:
+        return (self.stdout + self.stderr).decode(errors="replace").strip()[-4000:]
+
+
+async def attempt(
+    folder: Path, *args: str | Path, env: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> Reply:
+    """Run git and return whatever it said. Decide by the status: its words may be translated."""
+    loop = asyncio.get_running_loop()
+    return await loop.run_in_executor(_threads, _execute, folder, args, env or {}, stdin)
+
+
+async def run(
+    folder: Path, *args: str | Path, env: Mapping[str, str] | None = None, stdin: bytes = b""
+) -> Reply:
+    """Run git, and refuse with its own words if it fails."""
+    reply = await attempt(folder, *args, env=env, stdin=stdin)
+    if not reply.ok:
+        cause = f"git {args[0]} failed in {folder}:\n{reply.complaint}"
+        raise Refusal(cause, "Mend that, then try again.")
+    return reply
+
+
+def _execute(
+    folder: Path, args: tuple[str | Path, ...], env: Mapping[str, str], stdin: bytes
+) -> Reply:
+    # GitPython adds to the server's environment, so what hooks must not see is set to nothing.
+    user = user_environment()
+    full_env = dict.fromkeys(["LC_ALL", "LANGUAGE", *(os.environ.keys() - user.keys())], "") | user
+    full_env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", _PARENT: str(os.getpid())}
+    try:
+        # Its own session has no terminal, so a signer or a hook cannot wait on a hidden prompt.
+        handle = Git().execute(
+            ["git", "-C", str(folder), *map(str, args)],
+            as_process=True,
+            istream=subprocess.PIPE,
+            env=full_env | dict(env),
+            start_new_session=True,
+        )
+    except GitCommandNotFound:
+        raise Refusal("git was not found on PATH.", "Install git 2.38 or newer.") from None
+    process = handle.proc
+    assert process
+    try:
+        stdout, stderr = process.communicate(stdin, TIMEOUT_SECONDS)
+    except subprocess.TimeoutExpired:
+        os.killpg(process.pid, signal.SIGTERM)
+        raise Refusal(
+            f"git {args[0]} did not finish within {TIMEOUT_SECONDS} seconds in {folder}.",
+            "A hook or a signing program may be waiting for input. Mend that, then try again.",
+        ) from None
+    return Reply(process.returncode, stdout, stderr)
+
+
+def wait_for_orphans(server_pid: int) -> None:
+    """Let the git commands of a killed server end before their work is looked at or repeated."""
+    orphans = [
+        process
+        for process in psutil.process_iter(["environ", "name"])
+        if (process.info["environ"] or {}).get(_PARENT) == str(server_pid)
+        and process.info["name"] == "git"
+        and "GIT_EXEC_PATH" not in process.info["environ"]  # not a daemon that git left behind
+    ]
+    psutil.wait_procs(orphans, TIMEOUT_SECONDS)

@@ -1,0 +1,174 @@
+"""A worktree that iwf made: creating, snapshotting, committing and removing it."""
+
+import asyncio
+import re
+import shutil
+import tempfile
+from pathlib import Path
+
+from ..errors import Refusal
+from . import command as git
+from .repository import Repository
+
+_SNAPSHOT_SUBJECT = "iwf snapshot"
+_SNAPSHOT_AUTHOR = {
+    f"GIT_{role}_{field}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for field, value in (("NAME", "iwf"), ("EMAIL", "iwf@localhost"))
+}
+_CONFLICT_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
+
+
+def name_files(paths: list[str], most: int = 10) -> str:
+    more = f" and {len(paths) - most} more" if len(paths) > most else ""
+    return ", ".join(paths[:most]) + more
+
+
+class Worktree:
+    def __init__(self, repository: Repository, path: Path | str) -> None:
+        self.repository = repository
+        self.path = Path(path)
+        # Present while the folder is built or deleted. Half a worktree must never pass for work.
+        self._partial = self.path.with_name(f"{self.path.name}.partial")
+
+    @property
+    def exists(self) -> bool:
+        # Without its own .git, git would look upwards and might find another repository.
+        return (self.path / ".git").is_file() and not self._partial.exists()
+
+    async def create(self, commit: str, branch: str | None = None, files: str = "") -> None:
+        """Check out `commit`, on `branch` if one is named. The branch is made or moved there.
+
+        `files` is a snapshot taken on that commit, whose uncommitted changes are put back.
+        """
+        if self.path.exists() and not self._partial.exists():
+            raise Refusal(f"{self.path} is in the way.", "Move it elsewhere, then try again.")
+        self.path.parent.mkdir(parents=True, exist_ok=True)
+        self._partial.touch()
+        await self._delete()
+        try:
+            await self._check_out(commit, branch)
+            if files:
+                for other in (await self._ask(f"{files}^@"))[1:]:
+                    await self.start_merge(other)
+                await git.run(self.path, "read-tree", "--reset", "-u", files)
+        except Refusal:
+            await self.remove()
+            raise
+        self._partial.unlink()
+
+    async def _check_out(self, commit: str, branch: str | None) -> None:
+        on = ("--no-track", "-B", branch) if branch else ("--detach",)
+        add = ("worktree", "add", "--no-checkout", *on, self.path, commit)
+        async with self.repository.worktree_lock:
+            # A folder that was deleted by hand is still registered.
+            if not (await git.attempt(self.repository.path, *add)).ok:
+                await self._unregister()
+                await git.run(self.repository.path, *add)
+        # Outside the lock, so that several checkouts overlap. That skips git's own hook call.
+        await git.run(self.path, "reset", "-q", "--hard", "--no-recurse-submodules")
+        hook = ("post-checkout", "--", "0" * len(commit), commit, "1")
+        await git.run(self.path, "hook", "run", "--ignore-missing", *hook)
+
+    async def remove(self) -> None:
+        """Delete the folder, without following links. Snapshot first.
+
+        A folder that is no longer a worktree cannot be snapshotted, and so is left alone.
+        """
+        if self.exists:
+            self._partial.touch()
+        if self._partial.exists():
+            await self._delete()
+        if not self.path.exists():
+            async with self.repository.worktree_lock:
+                await self._unregister()
+        self._partial.unlink(missing_ok=True)
+
+    async def _delete(self) -> None:
+        if self.path.exists():
+            await asyncio.to_thread(_delete_tree, self.path)
+
+    async def _unregister(self) -> None:
+        # Not `worktree prune`, which would also forget the user's worktrees on an unplugged disk.
+        await git.attempt(self.repository.path, "worktree", "remove", "-f", "-f", self.path)
+
+    async def heads(self) -> list[str]:
+        """HEAD, and what is being merged into it."""
+        head, marker = await self._ask("HEAD", "--git-path", "MERGE_HEAD")
+        merging = self.path / marker
+        return [head, *(merging.read_text().split() if merging.exists() else [])]
+
+    async def tree(self) -> str:
+        """The id of the files as they are now, ignored ones apart. The real index is untouched."""
+        (index,) = await self._ask("--git-path", "index")
+        with tempfile.TemporaryDirectory(prefix="iwf-") as scratch:
+            # With its times kept, the copy spares git from reading unchanged files.
+            env = {"GIT_INDEX_FILE": shutil.copy2(self.path / index, scratch)}
+            await git.run(self.path, "add", "-A", env=env)
+            return (await git.run(self.path, "write-tree", env=env)).text
+
+    async def snapshot(self) -> str:
+        """A commit that holds the files as they are now: HEAD itself if nothing is pending."""
+        tree, heads = await asyncio.gather(self.tree(), self.heads())
+        if len(heads) == 1 and [tree] == await self._ask(f"{heads[0]}^{{tree}}"):
+            return heads[0]
+        parents = [word for head in heads for word in ("-p", head)]
+        args = ("commit-tree", "--no-gpg-sign", *parents, "-m", _SNAPSHOT_SUBJECT, tree)
+        return (await git.run(self.path, *args, env=_SNAPSHOT_AUTHOR)).text
+
+    async def unmerged(self) -> list[str]:
+        return (await git.run(self.path, "diff", "--name-only", "--diff-filter=U", "-z")).names
+
+    async def start_merge(self, commit: str) -> list[str]:
+        """Merge `commit` in without committing. Returns the files that clash."""
+        if len(await self.heads()) == 1:
+            merged = await git.attempt(self.path, "merge", "--no-commit", "--no-ff", commit)
+            if not merged.ok and not await self.unmerged():
+                raise Refusal(f"git merge failed in {self.path}:\n{merged.complaint}")
+        return await self.unmerged()
+
+    async def commit(self, message: str) -> str:
+        """Commit what is pending, with the repository's hooks and signing. Returns HEAD."""
+        heads = await self.heads()
+        await git.run(self.path, "add", "-A")
+        changed = [
+            set((await git.run(self.path, "diff-index", "--cached", "--name-only", "-z", h)).names)
+            for h in heads
+        ]
+        merging = len(heads) > 1
+        # A file that differs from both sides of a merge is one that somebody had to resolve.
+        resolved = sorted(set.intersection(*changed)) if merging else []
+        if marked := [name for name in resolved if self._has_markers(name)]:
+            raise Refusal(
+                f"Conflict markers remain in {name_files(marked)}.",
+                "Have the agent resolve them, or edit the files, then finish again.",
+            )
+        if merging or changed[0]:
+            args = ("commit", "-q", "--cleanup=whitespace", "-F", "-")
+            await git.run(self.path, *args, stdin=message.encode())
+        return (await self._ask("HEAD"))[0]
+
+    def _has_markers(self, name: str) -> bool:
+        file = self.path / name
+        return file.is_file() and bool(_CONFLICT_MARKER.search(file.read_bytes()))
+
+    async def _ask(self, *questions: str) -> list[str]:
+        return (await git.run(self.path, "rev-parse", *questions)).text.split("\n")
+
+
+async def snapshot_base(repository: Repository, snapshot: str) -> str:
+    """The real commit that a snapshot was taken on."""
+    args = ("rev-list", "-1", "--no-commit-header", "--format=%P%n%s", snapshot)
+    parents, _, subject = (await git.run(repository.path, *args)).text.partition("\n")
+    return parents.split()[0] if subject == _SNAPSHOT_SUBJECT else snapshot
+
+
+def _delete_tree(path: Path) -> None:
+    try:
+        shutil.rmtree(path)
+    except PermissionError:
+        # Some build tools make their caches read-only.
+        for folder in path.rglob("*/"):
+            if not folder.is_symlink():
+                folder.chmod(0o700)
+        shutil.rmtree(path)

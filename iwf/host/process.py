@@ -1,0 +1,174 @@
+"""A detached process, known only by the files in its folder, so that any server can take it up."""
+
+import asyncio
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack, suppress
+from pathlib import Path
+from typing import Literal
+
+import psutil
+
+from .environment import user_environment
+from .watch import FileWatcher
+
+MARKER = "IWF_LAUNCH"
+LOST = -1
+"""The status of a process that vanished without recording one, as in a reboot."""
+GRACE_SECONDS = 3.0
+
+Stream = Literal["stdout", "stderr"]
+_SUPERVISOR = Path(__file__).with_name("supervise.sh")
+
+
+class Process:
+    def __init__(self, folder: Path, watcher: FileWatcher, extra_path: Path) -> None:
+        self.folder = folder
+        self._watcher = watcher
+        self._extra_path = extra_path
+        self._child: subprocess.Popen[bytes] | None = None
+        self._following = ExitStack()
+        self._streams: dict[Stream, int] = {}
+        self._gone = False
+
+    def spawn(
+        self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: bytes | None = None
+    ) -> None:
+        """Start it, unless that was done before. With `stdin`, it reads that and then the end."""
+        if (self.folder / "pid").exists():
+            return
+        self.folder.mkdir(parents=True, exist_ok=True)
+        for name in ("stdout", "stderr", "exit"):
+            (self.folder / name).touch()
+        for name in ("alive", "bell") if stdin is not None else ("alive", "bell", "stdin"):
+            with suppress(FileExistsError):
+                os.mkfifo(self.folder / name, 0o600)
+        if stdin is not None:
+            (self.folder / "stdin").write_bytes(stdin)
+        full_env = user_environment() | dict(env) | {MARKER: self.folder.name, "PWD": cwd}
+        full_env["PATH"] = f"{full_env.get('PATH', os.defpath)}{os.pathsep}{self._extra_path}"
+        # Opened here and inherited, so that they are held from the first instant.
+        with ExitStack() as opened:
+            alive, bell = (self._open(opened, name, os.O_RDWR) for name in ("alive", "bell"))
+            self._child = subprocess.Popen(
+                ["/bin/sh", _SUPERVISOR, self.folder, *argv],
+                cwd=cwd,
+                env=full_env,
+                stdin=alive,
+                stdout=bell,
+                stderr=subprocess.DEVNULL,
+                start_new_session=True,
+            )
+
+    def stage(self, number: int, data: bytes) -> None:
+        """Prepare the numbered piece of input. Nothing is sent until it is released."""
+        (self.folder / f"input-{number}").write_bytes(data)
+
+    def release(self, count: int) -> None:
+        """Let it read the first `count` pieces of input. Safe to repeat."""
+        # No reader means that it has ended, which its follower is about to learn.
+        with suppress(OSError), ExitStack() as opened:
+            os.write(self._open(opened, "bell", os.O_WRONLY | os.O_NONBLOCK), b"%d\n" % count)
+
+    def follow(self, callback: Callable[[], None]) -> None:
+        """Call back whenever there is more output, and when it ends."""
+        loop = asyncio.get_running_loop()
+        try:
+            for stream in ("stdout", "stderr"):
+                self._streams[stream] = self._open(self._following, stream, os.O_RDONLY)
+            alive = self._open(self._following, "alive", os.O_RDONLY | os.O_NONBLOCK)
+        except FileNotFoundError:
+            self._gone = True
+            return
+
+        def ended() -> None:
+            loop.remove_reader(alive)
+            self._gone = True
+            callback()
+
+        for stream in self._streams:
+            key = self._watcher.watch(self.folder / stream, callback)
+            self._following.callback(self._watcher.forget, key)
+        loop.add_reader(alive, ended)
+        self._following.callback(loop.remove_reader, alive)
+        self._gone = not self._supervised()
+
+    def unfollow(self) -> None:
+        self._streams.clear()
+        with suppress(OSError):  # the kernel drops the watch on a deleted file by itself
+            self._following.close()
+
+    def read(self, stream: Stream, offset: int, size: int) -> bytes:
+        return os.pread(self._streams[stream], size, offset) if stream in self._streams else b""
+
+    @property
+    def status(self) -> int | None:
+        """The exit status, LOST, or None while it runs."""
+        if not self._gone:
+            return None
+        return LOST if (recorded := self._number("exit")) is None else recorded
+
+    async def stop(self) -> None:
+        """End it and everything it started: politely, then by force. Returns when all are gone."""
+        await asyncio.to_thread(self._end_all)
+        self._gone = True
+
+    def _end_all(self) -> None:
+        for signum in (signal.SIGTERM, signal.SIGKILL):
+            # While the supervisor lives, its number cannot belong to anybody else.
+            if self._supervised() and (leader := self._number("pid")):
+                with suppress(ProcessLookupError, PermissionError):
+                    os.killpg(leader, signum)
+            deadline = time.monotonic() + GRACE_SECONDS
+            while (members := self._members()) and time.monotonic() < deadline:
+                for member in members:
+                    with suppress(psutil.Error):
+                        member.send_signal(signum)
+                while any(map(_runs, members)) and time.monotonic() < deadline:
+                    time.sleep(0.01)
+            if not members:
+                break
+        if self._child:
+            with suppress(subprocess.TimeoutExpired):
+                self._child.wait(GRACE_SECONDS)
+
+    def _members(self) -> list[psutil.Process]:
+        """Agents start commands in new sessions, so only the inherited marker finds them all."""
+        marked = []
+        for pid in psutil.pids():
+            with suppress(psutil.Error, OSError):
+                process = psutil.Process(pid)
+                if process.environ().get(MARKER) == self.folder.name:
+                    marked.append(process)
+        return marked
+
+    def _supervised(self) -> bool:
+        try:
+            with ExitStack() as opened:
+                os.read(self._open(opened, "alive", os.O_RDONLY | os.O_NONBLOCK), 1)
+        except BlockingIOError:
+            return True
+        except FileNotFoundError:
+            pass
+        return False
+
+    def _number(self, name: str) -> int | None:
+        try:
+            return int((self.folder / name).read_text())
+        except (FileNotFoundError, ValueError):
+            return None
+
+    def _open(self, owner: ExitStack, name: str, flags: int) -> int:
+        descriptor = os.open(self.folder / name, flags)
+        owner.callback(os.close, descriptor)
+        return descriptor
+
+
+def _runs(process: psutil.Process) -> bool:
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.Error:
+        return False

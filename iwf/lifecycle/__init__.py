@@ -1,0 +1,1 @@
+"""What may happen to a task, and what starts next. Nothing here does I/O."""

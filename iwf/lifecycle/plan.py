@@ -1,0 +1,190 @@
+"""All tasks as one graph, and the scheduler that works on a revision of it."""
+
+import heapq
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Any
+
+import networkx as nx
+from msgspec.structs import replace
+
+from ..api.task import Condition, State, Task
+from ..errors import Refusal, missing
+from .transitions import WORKING, Effect, Trigger, has_started, move_for, verbs_for, wrong_state
+
+
+def _unknown(task_id: str) -> Refusal:
+    return missing(f"There is no task {task_id[:40]!r}.", "See the ids with: iwf task list")
+
+
+def _holds(condition: Condition, predecessor: Task) -> bool:
+    return predecessor.state == condition
+
+
+class Plan:
+    """The tasks as last stored. Only `adopt` changes them."""
+
+    def __init__(self, tasks: Iterable[Task], max_agents: int) -> None:
+        self.max_agents = max_agents
+        self.tasks: dict[str, Task] = {}
+        self.graph: nx.DiGraph[str] = nx.DiGraph()
+        self.by_state: defaultdict[State, set[str]] = defaultdict(set)
+        for task in tasks:
+            self.adopt(task.id, task)
+
+    def __getitem__(self, task_id: str) -> Task:
+        if task_id not in self.tasks:
+            raise _unknown(task_id)
+        return self.tasks[task_id]
+
+    def adopt(self, task_id: str, task: Task | None) -> None:
+        if old := self.tasks.get(task_id):
+            self.by_state[old.state].discard(task_id)
+            self.graph.remove_edges_from((source, task_id) for source in old.after)
+        if task is None:
+            self.tasks.pop(task_id, None)
+            self.graph.remove_nodes_from([task_id])
+            return
+        self.tasks[task_id] = task
+        self.by_state[task.state].add(task_id)
+        self.graph.add_node(task_id)
+        self.graph.add_edges_from((source, task_id) for source in task.after)
+
+    def show(self, task_id: str) -> Task:
+        """The task with the fields that follow from its state and its neighbours'."""
+        task = self[task_id]
+        verbs, waits_for = verbs_for(task), None
+        if task.state is State.QUEUED:
+            waits_for = f"Waits for a free slot: {self.max_agents} agents may work at once."
+        elif task.state is State.TODO and (unmet := Revision(self, 0).unmet(task)):
+            waits_for = _describe(unmet)
+            verbs.remove("start")
+        return replace(task, verbs=verbs, waits_for=waits_for)
+
+
+def _describe(unmet: list[Task]) -> str:
+    names = (f"“{task.title}” ({task.state.replace('_', ' ')})" for task in unmet)
+    return f"Waits for {', '.join(names)}."
+
+
+class Revision:
+    """Changes to a plan that are not stored yet. Dropping it undoes them all."""
+
+    def __init__(self, plan: Plan, now: float) -> None:
+        self.plan = plan
+        self.now = now
+        self.max_agents = plan.max_agents
+        self.changed: dict[str, Task | None] = {}
+        self.effects: list[tuple[str, Effect]] = []
+
+    def __getitem__(self, task_id: str) -> Task:
+        task = self.changed.get(task_id, self.plan.tasks.get(task_id))
+        if task is None:
+            raise _unknown(task_id)
+        return task
+
+    def update(self, task_id: str, **fields: Any) -> None:
+        self.changed[task_id] = replace(self[task_id], **fields)
+
+    def ask(self, task_id: str, verb: Trigger, **fields: Any) -> None:
+        """Do what a person asks for, or refuse."""
+        task = self[task_id]
+        if verb is Trigger.START and task.state is State.TODO and (unmet := self.unmet(task)):
+            raise Refusal(
+                f"Task {task_id} cannot start yet. {_describe(unmet)}",
+                "It starts by itself once they are merged; to start it now, unlink them.",
+            )
+        if not self.report(task_id, verb, **fields):
+            raise wrong_state(task, verb)
+
+    def report(self, task_id: str, trigger: Trigger, **fields: Any) -> bool:
+        """Record what happened, unless the task has moved on since. Returns whether it counted."""
+        task = self[task_id]
+        move = move_for(task, trigger)
+        if move is None:
+            return False
+        self.effects += [(task_id, effect) for effect in move.effects]
+        if move.state is task.state:
+            self.update(task_id, **fields)
+            return True
+        stale = {"error": None, "question": None, "activity": None}
+        self.update(task_id, **(stale | fields), state=move.state, changed_at=self.now)
+        for successor in self._successors(task_id):
+            if _holds(successor.after[task_id], self[task_id]):
+                self.start_if_due(successor.id)
+        return True
+
+    def add(self, task: Task) -> None:
+        self.changed[task.id] = replace(task, after={}, created_at=self.now, changed_at=self.now)
+        for source, condition in task.after.items():
+            self.link(source, task.id, condition)
+        self.start_if_due(task.id)
+
+    def delete(self, task_id: str) -> None:
+        for successor in self._successors(task_id):
+            self.unlink(task_id, successor.id)
+        self.changed[task_id] = None
+
+    def link(self, source_id: str, target_id: str, condition: Condition) -> None:
+        source, target = self[source_id], self[target_id]
+        if source_id == target_id:
+            raise Refusal("A task cannot wait for itself.", "Choose two different tasks.")
+        if source_id in target.after:
+            raise Refusal(f"Task {target_id} already waits for {source_id}.", "Nothing to do.")
+        if source.workspace != target.workspace:
+            raise Refusal(
+                f"The tasks are in different workspaces, {source.workspace} and "
+                f"{target.workspace}.",
+                "Link tasks of one workspace.",
+            )
+        if self._leads_to(target_id, source_id):
+            raise Refusal(
+                f"That would make a cycle: {source_id} already comes after {target_id}.",
+                "Remove an arrow between them first.",
+            )
+        if has_started(target) or target.state is State.QUEUED:
+            raise Refusal(
+                f"Task {target_id} has already started, so it cannot wait for another.",
+                "Add a follow-up task and link that.",
+            )
+        self.update(target_id, after={**target.after, source_id: condition})
+
+    def unlink(self, source_id: str, target_id: str) -> None:
+        after = dict(self[target_id].after)
+        if after.pop(source_id, None) is None:
+            raise missing(
+                f"Task {target_id} does not wait for {source_id}.", "Name the earlier task first."
+            )
+        self.update(target_id, after=after)
+
+    def unmet(self, task: Task) -> list[Task]:
+        return [self[key] for key, wanted in task.after.items() if not _holds(wanted, self[key])]
+
+    def start_if_due(self, task_id: str) -> None:
+        task = self[task_id]
+        if task.after and not self.unmet(task):
+            self.report(task_id, Trigger.START)
+
+    def admit(self) -> None:
+        """Give the free slots to queued tasks: by priority, then first come."""
+        free = self.max_agents - sum(len(self._in_state(state)) for state in WORKING)
+        if free > 0:
+            queue = map(self.__getitem__, self._in_state(State.QUEUED))
+            first = heapq.nsmallest(
+                free, queue, lambda t: (-t.priority, t.changed_at, t.created_at)
+            )
+            for task in first:
+                self.report(task.id, Trigger.ADMITTED)
+
+    def _in_state(self, state: State) -> set[str]:
+        entered = {key for key, task in self.changed.items() if task and task.state is state}
+        return (self.plan.by_state[state] - self.changed.keys()) | entered
+
+    def _successors(self, task_id: str) -> list[Task]:
+        stored = self.plan.graph.succ.get(task_id, {})
+        kept = [self[key] for key in stored if key not in self.changed]
+        return kept + [task for task in self.changed.values() if task and task_id in task.after]
+
+    def _leads_to(self, start: str, end: str) -> bool:
+        graph = self.plan.graph
+        return start in graph and end in graph and nx.has_path(graph, start, end)

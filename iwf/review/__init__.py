@@ -1,0 +1,1 @@
+"""A task's changes, as a list of files and as coloured hunks."""

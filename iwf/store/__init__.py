@@ -1,0 +1,1 @@
+"""State in SQLite: the tables, and opening and upgrading the database."""

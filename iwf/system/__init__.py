@@ -1,0 +1,1 @@
+"""The engine itself: its settings, its stream of changes, and the doctor."""

@@ -1,0 +1,103 @@
+"""Checks of this machine, each with a remedy. They need no running server."""
+
+import asyncio
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from ..agents.codec import Runtime
+from ..agents.runtimes import RUNTIMES, find_program
+from ..client.server import running_server
+from ..errors import Refusal
+from ..git import command as git
+from ..host.environment import user_environment
+from ..settings import Settings
+from ..web.sockets import listen
+
+MIN_GIT = (2, 38)
+LOW_DISK_BYTES = 1_000_000_000
+
+
+class Finding(Struct):
+    name: str
+    status: Literal["ok", "warning", "problem"]
+    detail: str
+    remedy: str = ""
+
+
+def examine(settings: Settings) -> Iterator[Finding]:
+    yield from asyncio.run(_git())
+    yield _folder(settings.home)
+    yield _port(settings)
+    for runtime in RUNTIMES.values():
+        if runtime.install:
+            yield examine_runtime(runtime, settings)
+
+
+async def _git() -> list[Finding]:
+    try:
+        version = (await git.run(Path("/"), "--version")).text
+    except Refusal as refusal:
+        return [Finding("git", "problem", refusal.cause, refusal.remedy)]
+    if tuple(map(int, re.findall(r"\d+", version)[:2])) < MIN_GIT:
+        return [Finding("git", "problem", version, "Install git 2.38 or newer.")]
+    author = await git.attempt(Path("/"), "var", "GIT_AUTHOR_IDENT")
+    identity = Finding("git author", "ok", author.text.rsplit(" ", 2)[0])
+    if not author.ok:
+        remedy = "Set user.name and user.email with git config --global."
+        identity = Finding("git author", "warning", "No name is set for commits.", remedy)
+    return [Finding("git", "ok", version), identity]
+
+
+def _folder(home: Path) -> Finding:
+    nearest = next(folder for folder in (home, *home.parents) if folder.exists())
+    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
+        remedy = "Mend that, or set IWF_HOME."
+        return Finding("data folder", "problem", f"{nearest} is not a writable folder.", remedy)
+    free = shutil.disk_usage(nearest).free
+    detail = f"{home}, {free / 1e9:.1f} GB free"
+    if free < LOW_DISK_BYTES:
+        return Finding("data folder", "warning", detail, "Free some space for worktrees.")
+    return Finding("data folder", "ok", detail)
+
+
+def _port(settings: Settings) -> Finding:
+    if server := running_server(settings):
+        return Finding("port", "ok", f"iwf runs at {server.url}")
+    try:
+        sockets = listen(settings.host, settings.port)
+    except Refusal as refusal:
+        return Finding("port", "problem", refusal.cause, refusal.remedy)
+    port = sockets[0].getsockname()[1]
+    for socket in sockets:
+        socket.close()
+    return Finding("port", "ok", f"{port} is free")
+
+
+def examine_runtime(runtime: Runtime, settings: Settings) -> Finding:
+    def run(*args: str) -> subprocess.CompletedProcess[str]:
+        return subprocess.run(
+            args,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            errors="replace",
+            timeout=30,
+            env=user_environment(),
+        )
+
+    try:
+        program = find_program(runtime, settings)
+        detail = f"{program}, {run(program, '--version').stdout.strip()[:80]}"
+        if runtime.login_check and run(program, *runtime.login_check).returncode:
+            return Finding(runtime.name, "warning", f"{detail}, not logged in", runtime.login)
+    except Refusal as refusal:
+        return Finding(runtime.name, "warning", refusal.cause, refusal.remedy)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return Finding(runtime.name, "warning", f"It does not run: {error}", runtime.install)
+    return Finding(runtime.name, "ok", detail)

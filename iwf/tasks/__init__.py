@@ -1,0 +1,1 @@
+"""Adding, editing, linking and waiting for tasks."""

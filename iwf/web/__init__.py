@@ -1,0 +1,1 @@
+"""The HTTP side: the guard, REST, and the launchers of the page."""

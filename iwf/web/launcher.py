@@ -1,0 +1,89 @@
+"""`iwf serve`: the engine and the page in one process, in the foreground."""
+
+import asyncio
+import logging
+import resource
+import signal
+import threading
+import webbrowser
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+import msgspec
+
+from ..client.server import Server, await_server, running_server
+from ..settings import Settings
+
+if TYPE_CHECKING:
+    from ..engine.engine import Engine
+
+Prepare = Callable[["Engine"], Awaitable[None]]
+_RIVAL_SECONDS = 30
+
+
+def serve_or_open(
+    settings: Settings, browse: bool, as_json: bool, prepare: Prepare | None = None
+) -> None:
+    server = running_server(settings)
+    if not server:
+        from ..engine.engine import FolderInUse
+
+        try:
+            return asyncio.run(_serve(settings, browse, as_json, prepare))
+        except FolderInUse:
+            if not (server := await_server(settings, _RIVAL_SECONDS)):
+                raise
+    _greet(server, "iwf is already running", as_json)
+    if browse:
+        webbrowser.open(_sign_in_link(settings, server))
+    return None
+
+
+def _sign_in_link(settings: Settings, server: Server) -> str:
+    """A browser's command line is public, so it gets a code that works once, not the token."""
+    from ..api.system import NewSignInCode
+    from ..client import Client
+
+    return f"{server.url}/login?code={Client(settings).call(NewSignInCode())}"
+
+
+async def _serve(settings: Settings, browse: bool, as_json: bool, prepare: Prepare | None) -> None:
+    from ..engine.engine import Engine
+    from .page import start_page_server
+    from .site import Site
+    from .sockets import listen, local_url
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(name)s: %(message)s")
+    _allow_many_files()
+    engine = Engine(settings)
+    site = Site(settings)
+    try:
+        sockets = listen(settings.host, settings.port)
+        for signum in (signal.SIGINT, signal.SIGTERM):
+            asyncio.get_running_loop().add_signal_handler(signum, engine.stop_requested.set)
+        start_page_server(site, sockets)
+        server = site.host(engine, local_url(settings.host, sockets[0].getsockname()[1]))
+        if prepare:
+            await prepare(engine)
+    except BaseException:
+        engine.close()
+        raise
+    _greet(server, "iwf is running", as_json)
+    if browse:
+        link = f"{server.url}/login?code={engine.keys.new_code()}"
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+    await site.exit_when_asked(engine)
+
+
+def _allow_many_files() -> None:
+    """Each live agent holds five descriptors, and macOS starts a process with 256."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        wanted = 10240 if hard == resource.RLIM_INFINITY else min(hard, 10240)
+        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
+
+
+def _greet(server: Server, what: str, as_json: bool) -> None:
+    text = f"{what} at {server.url}\nSign in: {server.login_url}"
+    print(msgspec.json.encode(server).decode() if as_json else text, flush=True)

@@ -1,0 +1,48 @@
+"""The page's document, and the Bokeh server that `iwf serve` runs for it."""
+
+import socket
+from pathlib import Path
+
+import panel as pn
+from bokeh.resources import Resources
+from bokeh.server.tornado import BokehTornado
+from panel.io.application import build_applications
+from tornado.httpserver import HTTPServer
+from tornado.ioloop import IOLoop
+
+from ..api.operation import MAX_REQUEST_BYTES
+from . import guard
+from .handlers import DIST
+from .site import Site
+from .views import Shell
+
+_TEMPLATE = Path(__file__).with_name("page.html").read_text("utf-8")
+
+
+def build_page(site: Site) -> Shell:
+    """Fill the current session's document."""
+    document = pn.state.curdoc
+    assert document
+    document.template = _TEMPLATE
+    for name, pattern in (("font", "inter-*.woff2"), ("icon", "icon-*.svg")):
+        document.template_variables[name] = f"static/extensions/iwf/{next(DIST.glob(pattern)).name}"
+    query = {
+        name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()
+    }
+    return Shell(gateway=site, route=query)
+
+
+def slim_resources() -> None:
+    """The board draws without WebGL, whose script is a tenth of the first load."""
+    if "bokeh-gl" in Resources._default_components:
+        Resources._default_components.remove("bokeh-gl")
+
+
+def start_page_server(site: Site, sockets: list[socket.socket]) -> None:
+    guard.install(site)
+    slim_resources()
+    applications = build_applications({"/": lambda: build_page(site)}, title="iwf", location=False)
+    app = BokehTornado(applications, compress_response=True, ico_path="none")
+    app.initialize(IOLoop.current())
+    HTTPServer(app, max_buffer_size=2 * MAX_REQUEST_BYTES).add_sockets(sockets)
+    app.start()

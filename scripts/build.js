@@ -1,0 +1,80 @@
+// Bundles components/*/view.jsx into assets/dist. With --check, only compares.
+import { createHash } from "node:crypto";
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { basename, extname } from "node:path";
+import { build } from "esbuild";
+
+const DIST = "assets/dist";
+// These load with the page. The others load when they are first shown.
+const EAGER = new Set(["shell", "board", "console", "diff"]);
+const COPIED = {
+  "inter.woff2": "node_modules/@fontsource-variable/inter/files/inter-latin-wght-normal.woff2",
+  "inter-licence.txt": "node_modules/@fontsource-variable/inter/LICENSE",
+  "icon.svg": "assets/icons/icon.svg",
+};
+
+const folders = readdirSync("components").filter((f) => existsSync(`components/${f}/view.jsx`));
+const className = (folder) => folder.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase());
+const entry = [
+  'import { mount } from "./kit/mount.jsx";',
+  ...folders.filter((f) => EAGER.has(f)).map((f) => `import * as ${f}_ from "./${f}/view.jsx";`),
+  "export default {",
+  ...folders.map((f) => {
+    const load = EAGER.has(f) ? `${f}_` : `import("./${f}/view.jsx")`;
+    return `${className(f)}: mount(() => ${load}),`;
+  }),
+  "};",
+].join("\n");
+
+const cssAsText = {
+  name: "css-as-text",
+  setup(bundler) {
+    bundler.onLoad({ filter: /\.css$/ }, async ({ path }) => {
+      const { outputFiles } = await build({
+        entryPoints: [path],
+        bundle: true,
+        minify: true,
+        write: false,
+      });
+      return { contents: outputFiles[0].text, loader: "text" };
+    });
+  },
+};
+
+const { outputFiles } = await build({
+  stdin: { contents: entry, resolveDir: "components" },
+  bundle: true,
+  splitting: true,
+  minify: true,
+  format: "esm",
+  jsx: "automatic",
+  jsxImportSource: "preact",
+  entryNames: "main-[hash]",
+  chunkNames: "part-[hash]",
+  preserveSymlinks: true,
+  outdir: DIST,
+  plugins: [cssAsText],
+  write: false,
+});
+
+const wanted = new Map(
+  outputFiles.map((file) => [basename(file.path), Buffer.from(file.contents)]),
+);
+for (const [name, source] of Object.entries(COPIED)) {
+  const content = readFileSync(source);
+  const hash = createHash("sha256").update(content).digest("hex").slice(0, 8);
+  wanted.set(`${basename(name, extname(name))}-${hash}${extname(name)}`, content);
+}
+
+if (process.argv.includes("--check")) {
+  const present = readdirSync(DIST);
+  const same = (name) => wanted.get(name)?.equals(readFileSync(`${DIST}/${name}`));
+  if (present.length !== wanted.size || !present.every(same)) {
+    console.error(`${DIST} does not match its source. Run: npm run build`);
+    process.exit(1);
+  }
+} else {
+  rmSync(DIST, { recursive: true, force: true });
+  mkdirSync(DIST);
+  for (const [name, content] of wanted) writeFileSync(`${DIST}/${name}`, content);
+}
