@@ -11,7 +11,8 @@ class Link {
   listeners = new Set();
   replies = new Map();
 
-  constructor(model, el) {
+  constructor(model, view, el) {
+    this.view = view;
     this.model = model;
     this.el = el;
     model.on("msg:custom", (text) => this.receive(JSON.parse(text)));
@@ -117,9 +118,9 @@ function Toast() {
 /** `load` gives a module with the view as its default export, and its `css`. */
 export function mount(load) {
   return {
-    async render({ model, el }) {
+    async render({ model, view, el }) {
       const { default: View, css } = await load();
-      const link = new Link(model, el);
+      const link = new Link(model, view, el);
       el.classList.add("root");
       render(
         <LinkContext.Provider value={link}>

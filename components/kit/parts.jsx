@@ -1,5 +1,6 @@
 // Small pieces that all views share.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLink } from "./mount.jsx";
 
 export const ICONS = {
   plus: "M12 5v14M5 12h14",
@@ -146,8 +147,11 @@ export function ConfirmButton({ question, detail, onConfirm, kind = "quiet", chi
 /** Shows the element of a child component. */
 export function Slot({ el, ...rest }) {
   const host = useRef();
+  const { view } = useLink();
   useLayoutEffect(() => {
-    if (el && el.parentNode !== host.current) host.current.replaceChildren(el);
+    if (!el || el.parentNode === host.current) return;
+    host.current.replaceChildren(el);
+    view.render_children(); // Panel does this by itself only for children of the first render
   });
   return <div ref={host} {...rest} />;
 }

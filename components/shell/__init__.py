@@ -33,10 +33,11 @@ def screens() -> dict[str, tuple[Screen, type[View]]]:
 class Shell(View):
     """Shows the screens that its route names: `screen`, `workspace`, `task`, `view`, `dialog`."""
 
-    route = param.Dict(default={}, precedence=-1, doc="The query of the page's address.")
+    route = param.Dict(default={}, doc="The query of the page's address.")
     panes = Children(doc="The screens opened so far. Each stays, and so keeps its state.")
 
     feed_follows = ("route",)
+    _rename = {"route": None}
 
     def __init__(self, gateway: Gateway | None = None, **params: Any) -> None:
         super().__init__(gateway, sizing_mode="stretch_both", **params)

@@ -14,10 +14,11 @@ _MOST_PREDECESSORS = 200
 class TaskForm(View):
     workspace = param.String(default=None, allow_None=True, doc="Where the task goes.")
     task_id = param.String(default=None, allow_None=True, doc="The task that is open.")
-    route = param.Dict(default=None, precedence=-1, doc="With `form=edit`, edits the open task.")
+    route = param.Dict(default=None, doc="With `form=edit`, edits the open task.")
 
     screen = Screen("task", "New task", "dialog")
     feed_follows = ("workspace", "task_id", "route")
+    _rename = {"route": None}
 
     async def feed(self) -> None:
         if not self.workspace:

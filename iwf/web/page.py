@@ -33,9 +33,8 @@ def build_page(site: Site) -> Shell:
 
 
 def slim_resources() -> None:
-    """The board draws without WebGL, whose script is a tenth of the first load."""
-    if "bokeh-gl" in Resources._default_components:
-        Resources._default_components.remove("bokeh-gl")
+    """Leave out Bokeh's WebGL and MathJax, which are most of a first load."""
+    Resources._default_components[:] = ["bokeh", "bokeh-widgets", "bokeh-tables"]
 
 
 def start_page_server(site: Site, sockets: list[socket.socket]) -> None:

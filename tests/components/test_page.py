@@ -1,0 +1,69 @@
+import pytest
+from playwright.sync_api import expect
+
+from tests.support.browser import DESK, PHONE
+
+HTML = "<img src=x onerror=alert(1)>"
+
+
+def button(page, name):
+    return page.get_by_role("button", name=name, exact=True)
+
+
+@pytest.mark.parametrize("device", [DESK, PHONE], ids=["desk", "phone"])
+def test_answer_discard_restore_and_merge(iwf, repo, visit, device):
+    task = iwf.add(repo, f"Ask {HTML}", runtime="demo", finish=True)
+    page = visit(iwf, f"?workspace={task.workspace}", device=device)
+    page.get_by_role("button", name=HTML).click()
+    page.get_by_label("Answer").fill(HTML)
+    page.reload()
+    expect(page.get_by_label("Answer")).to_have_value(HTML)
+    button(page, "Send").click()
+    button(page, "Review").click()
+    expect(page.locator(".added-line").last).to_have_text(f"- Style: {HTML}")
+    button(page, "Discard").click()
+    button(page.get_by_role("dialog"), "Discard").click()
+    button(page, "Restore").click()
+    expect(button(page, "Merge into main")).to_be_in_viewport(ratio=1)
+    button(page, "Merge into main").click()
+    iwf.wait(task, "merged")
+    assert page.locator("img").count() == 0
+
+
+def test_a_refusal_is_shown_and_the_form_keeps_its_text(iwf, repo, visit):
+    task = iwf.add(repo, "Before", start=False, command="true")
+    page = visit(iwf, f"?task={task.id}")
+    button(page, "Edit").click()
+    page.get_by_label("Prompt").fill("After")
+    page.get_by_role("textbox", name="Command").fill("")
+    button(page, "Save").click()
+    expect(page.get_by_role("alert")).to_contain_text("has no command")
+    page.get_by_role("textbox", name="Command").fill("cat")
+    button(page, "Save").click()
+    button(page, "Start").click()
+    iwf.wait(task, "awaiting_review")
+    expect(page.get_by_role("log").locator(".output")).to_have_text("After")
+
+
+def test_a_long_log_opens_at_its_end_and_pages_back(iwf, repo, visit):
+    page = visit(iwf, f"?task={iwf.reviewed(repo, 'seq 100000').id}")
+    expect(page.get_by_text("100000", exact=True)).to_be_in_viewport()
+    assert page.locator(".event").count() <= 300
+    button(page, "Show earlier events").click()
+    expect(page.get_by_text("99500", exact=True)).to_be_attached()
+
+
+def test_the_board_pans_and_fits(iwf, repo, visit):
+    task = iwf.add(repo, "Only one", start=False, command="true")
+    page = visit(iwf, f"?workspace={task.workspace}")
+    card = page.locator(".task")
+    start = card.bounding_box()
+    page.mouse.move(400, 200)
+    page.mouse.down()
+    page.mouse.move(500, 250, steps=4)
+    page.mouse.up()
+    page.wait_for_timeout(100)
+    assert card.bounding_box()["x"] == pytest.approx(start["x"] + 100)
+    button(page, "Fit view").click()
+    page.wait_for_timeout(100)
+    assert card.bounding_box() == start

@@ -1,0 +1,131 @@
+import asyncio
+import re
+import socket
+
+import httpx
+import pytest
+from bokeh.util.token import get_token_payload
+from tornado.httpclient import HTTPClientError, HTTPRequest
+from tornado.websocket import websocket_connect
+
+from iwf.api import declarations
+from iwf.client.server import running_server
+from tests.support.instance import ROOT, Instance, eventually
+
+PAGES = [
+    "/",
+    "/app",
+    "/ws",
+    "/app/ws",
+    "/autoload.js",
+    "/metadata",
+    "/static/js/bokeh.min.js",
+    "/api/openapi.json",
+]
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def panel_serve(instance, *options):
+    """Returns the address, and the reply to the very first request."""
+    url = f"http://127.0.0.1:{free_port()}"
+    instance.spawn(
+        "panel",
+        "serve",
+        ROOT / "app.py",
+        "--address",
+        "127.0.0.1",
+        "--port",
+        url.rpartition(":")[2],
+        *options,
+    )
+
+    def first_reply():
+        try:
+            return httpx.get(f"{url}/app", trust_env=False, timeout=60)
+        except httpx.ConnectError:
+            return None
+
+    reply = eventually(first_reply, 90)
+    eventually(lambda: "Sign in: " in instance.log)
+    return url, reply
+
+
+@pytest.fixture(scope="module", params=["iwf serve", "panel serve"])
+def served(request, tmp_path_factory):
+    instance = Instance(tmp_path_factory.mktemp("guard"))
+    instance.start() if request.param == "iwf serve" else panel_serve(instance, "--warm")
+    yield instance
+    instance.close()
+
+
+def test_every_route_is_closed_without_a_credential(served):
+    routes = [(d.method, "/api" + re.sub(r"\{\w+\}", "x", d.path)) for d in declarations().values()]
+    for method, path in [*routes, *(("GET", page) for page in PAGES)]:
+        for headers in ({}, {"Authorization": "Bearer wrong"}):
+            reply = served.http(method, path, signed_in=False, headers=headers)
+            assert reply.status_code == 401, (method, path)
+
+
+@pytest.mark.parametrize(
+    ("headers", "status"),
+    [
+        ({"Host": "rebound.example"}, 421),
+        ({"Origin": "http://127.0.0.1:1"}, 403),
+        ({"Origin": "null"}, 403),
+        ({"Sec-Fetch-Site": "same-site", "Sec-Fetch-Dest": "script"}, 403),
+    ],
+)
+def test_another_site_is_refused_even_with_a_credential(served, headers, status):
+    for path in [*PAGES, "/api/tasks"]:
+        assert served.http("GET", path, headers=headers).status_code == status
+
+    async def open_websocket():
+        signed = headers | {"Authorization": f"Bearer {served.server.token}"}
+        await websocket_connect(HTTPRequest(f"ws{served.server.url[4:]}/ws", headers=signed))
+
+    with pytest.raises(HTTPClientError, match=str(status)):
+        asyncio.run(open_websocket())
+
+
+def test_the_link_becomes_a_cookie_that_the_page_cannot_read(served):
+    with httpx.Client(trust_env=False, follow_redirects=True, timeout=60) as http:
+        assert http.get(f"{served.server.url}/login?token=wrong").status_code == 401
+        page = http.get(served.server.login_url)
+        assert (page.status_code, page.url.query) == (200, b"")
+        assert "HttpOnly" in page.history[0].headers["Set-Cookie"]
+        assert http.get(f"{served.server.url}/api/tasks").json() == []
+    payload = str(get_token_payload(re.search(r'"token":\s*"([^"]+)"', page.text)[1]))
+    assert "Guard" in payload
+    assert not any(secret in payload for secret in (served.server.token, *http.cookies.values()))
+    assert served.log.count(served.server.token) == 1  # the link that it prints
+
+
+def test_a_sign_in_code_works_once(served):
+    link = f"/login?code={served.client.server.code()}"
+    assert [served.http("GET", link, signed_in=False).status_code for _ in range(2)] == [303, 401]
+
+
+def test_the_session_that_installs_the_guard_is_blank(new_iwf, visit):
+    iwf = new_iwf()
+    url, first = panel_serve(iwf)
+    assert 'http-equiv="refresh"' in first.text and "iwf Inter" not in first.text
+    assert running_server(iwf.settings).url == url
+    assert iwf.http("GET", "/app", signed_in=False).status_code == 401
+    visit(iwf).get_by_text("Add your first repository").wait_for()
+
+
+def test_panel_serve_joins_a_running_engine(own_iwf, repo, browser):
+    own_iwf.reviewed(repo, "true", title="From the other server")
+    second = Instance(own_iwf.folder / "second", IWF_HOME=str(own_iwf.home))
+    try:
+        url, _ = panel_serve(second, "--warm")
+        with browser.new_context() as context:
+            page = context.new_page()
+            page.goto(f"{url}/login?token={own_iwf.server.token}")
+            page.get_by_text("From the other server").wait_for()
+    finally:
+        second.kill()
