@@ -26,6 +26,28 @@ const entry = [
   "};",
 ].join("\n");
 
+// `import X from "additions:PLACE"` draws every components/*/additions/PLACE.jsx. A feature thus
+// adds to another's view without either knowing the other.
+const additions = {
+  name: "additions",
+  setup(bundler) {
+    bundler.onResolve({ filter: /^additions:/ }, ({ path }) => ({ path, namespace: "additions" }));
+    bundler.onLoad({ filter: /./, namespace: "additions" }, ({ path }) => {
+      const place = path.slice("additions:".length);
+      const files = readdirSync("components")
+        .map((folder) => `./${folder}/additions/${place}.jsx`)
+        .filter((file) => existsSync(`components/${file}`));
+      const imports = files.map((file, n) => `import A${n} from "${file}";`).join("");
+      const all = files.map((_, n) => `h(A${n}, props)`);
+      const view = `export default (props) => h(Fragment, null, ${all});`;
+      return {
+        contents: `import { Fragment, h } from "preact";${imports}${view}`,
+        resolveDir: "components",
+      };
+    });
+  },
+};
+
 const cssAsText = {
   name: "css-as-text",
   setup(bundler) {
@@ -53,7 +75,7 @@ const { outputFiles } = await build({
   chunkNames: "part-[hash]",
   preserveSymlinks: true,
   outdir: DIST,
-  plugins: [cssAsText],
+  plugins: [additions, cssAsText],
   write: false,
 });
 

@@ -1,3 +1,4 @@
+import ReviewNotes from "additions:review_notes";
 import { useState } from "preact/hooks";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
 import { Button, Counts, Empty, Failed, Loading, plural } from "../kit/parts.jsx";
@@ -42,6 +43,7 @@ export default function Diff() {
   const merge = () => link.attempt("task.merge", { id: task.id, tree: diff.tree });
   return (
     <div class="diff">
+      <ReviewNotes task={task} diff={diff} />
       {diff.files.length ? (
         <Files key={task.id} diff={diff} />
       ) : (

@@ -1,3 +1,5 @@
+import TaskActions from "additions:task_actions";
+import TaskNotes from "additions:task_notes";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Counts, money, StateLabel } from "../kit/parts.jsx";
 import { Verb } from "../kit/verbs.jsx";
@@ -32,6 +34,7 @@ export function TaskHeader({ task, tabs, view }) {
         {task.cost_usd !== null && <span class="numbers">{money(task.cost_usd)}</span>}
       </div>
       {(task.error || task.waits_for) && <div class="callout">{task.error ?? task.waits_for}</div>}
+      <TaskNotes task={task} />
       <div class="row wrap tab-row">
         <div class="tabs grow" role="tablist">
           {tabs.map(({ key, title }) => (
@@ -50,6 +53,7 @@ export function TaskHeader({ task, tabs, view }) {
           ))}
         </div>
         <div class="row verbs">
+          <TaskActions task={task} />
           <Verb task={task} verb="delete" />
           {view !== "diff" && !task.verbs.includes("delete") && <Verb task={task} verb="discard" />}
           {task.verbs.includes("edit") && (

@@ -1,3 +1,4 @@
+import TaskOptions from "additions:task_options";
 import { useState } from "preact/hooks";
 import { useLink, usePushed } from "../kit/mount.jsx";
 import {
@@ -51,6 +52,8 @@ function Form({ form: { workspace, runtimes, branches, others, task }, close }) 
   const [draft, setDraft] = useDraft(`prompt.${task?.id ?? workspace.name}`);
   const [after, setAfter] = useState([]);
   const [error, setError] = useState();
+  const [extra, setExtra] = useState({});
+  const setMore = (changes) => setExtra((old) => ({ ...old, ...changes }));
   const [values, setValues] = useState({
     runtime: workspace.runtime,
     permissions: "edits",
@@ -75,6 +78,7 @@ function Form({ form: { workspace, runtimes, branches, others, task }, close }) 
   const save = (start) => {
     const { title, base, finish, permissions } = values;
     const fields = {
+      ...extra,
       ...{ prompt, base, finish, permissions, runtime: runtime.name },
       title: title || null,
       priority: +values.priority,
@@ -154,6 +158,7 @@ function Form({ form: { workspace, runtimes, branches, others, task }, close }) 
             />
             Go to review when the turn ends
           </label>
+          <TaskOptions values={values} extra={extra} set={setMore} workspace={workspace} />
         </div>
       </details>
       <Problem error={error} />

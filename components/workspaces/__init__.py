@@ -1,24 +1,22 @@
-"""The registered repositories, and the limit on agents."""
+"""The registered repositories and their options."""
 
 from iwf.api.conversation import ListRuntimes
-from iwf.api.system import ShowConfig
 from iwf.api.workspace import ListWorkspaces
 
 from ..base import Screen, View
 from ..following import Follower
 
+_FOLDERS = (
+    "M7 7a2 2 0 012-2h3l2 2h5a2 2 0 012 2v5a2 2 0 01-2 2H9a2 2 0 01-2-2zM3 9v8a3 3 0 003 3h11"
+)
+
 
 class Workspaces(View):
-    screen = Screen(
-        "workspaces", "Manage workspaces", "main", "M4 7h9M19 7h1M4 17h1M11 17h9M16 4v6M8 14v6", 80
-    )
+    screen = Screen("workspaces", "Workspaces", "main", _FOLDERS, 80)
 
     async def feed(self) -> None:
         async for changes in Follower(self.gateway, task=""):
-            if changes.reset or {"workspaces", "config"} & set(changes.topics):
-                page = {
-                    "workspaces": await self.ask(ListWorkspaces()),
-                    "runtimes": await self.ask(ListRuntimes()),
-                    "config": await self.ask(ShowConfig()),
-                }
-                await self.push("page", page)
+            if changes.reset or "workspaces" in changes.topics:
+                workspaces = await self.ask(ListWorkspaces())
+                runtimes = await self.ask(ListRuntimes())
+                await self.push("page", {"workspaces": workspaces, "runtimes": runtimes})

@@ -1,10 +1,12 @@
+import WorkspaceOptions from "additions:workspace_options";
 import { useLink, usePushed } from "../kit/mount.jsx";
 import { ConfirmButton, Failed, Field, Loading } from "../kit/parts.jsx";
 import { AddWorkspace } from "./add.jsx";
 
-export const css = ".input.short { width: 170px } .path { overflow-wrap: anywhere }";
+export const css = ".path { overflow-wrap: anywhere }";
 
-function Workspace({ workspace: { name, path, runtime }, runtimes }) {
+function Workspace({ workspace, runtimes }) {
+  const { name, path, runtime } = workspace;
   const link = useLink();
   return (
     <section class="card stack" aria-label={name}>
@@ -34,12 +36,12 @@ function Workspace({ workspace: { name, path, runtime }, runtimes }) {
           ))}
         </select>
       </Field>
+      <WorkspaceOptions workspace={workspace} />
     </section>
   );
 }
 
 export default function Workspaces() {
-  const link = useLink();
   const { page, failed } = usePushed();
   if (!page) return failed ? <Failed error={failed} /> : <Loading />;
   return (
@@ -49,17 +51,6 @@ export default function Workspaces() {
         {page.workspaces.map((workspace) => (
           <Workspace key={workspace.name} workspace={workspace} runtimes={page.runtimes} />
         ))}
-        <section class="card">
-          <Field label="Agents that may work at once, across all workspaces">
-            <input
-              class="input short"
-              type="number"
-              min="1"
-              value={page.config.max_agents}
-              onChange={({ target }) => link.attempt("config.set", { max_agents: +target.value })}
-            />
-          </Field>
-        </section>
       </div>
     </div>
   );

@@ -59,8 +59,9 @@ def install(site: Site) -> None:
             request.headers.pop(name, None)
         request.headers[_STAMP_HEADER] = _STAMP
         app.websocket_origins.add(request.host if _has_port(request) else f"{request.host}:80")
-        if request.path == "/" and "/" not in app.app_paths:
-            request.path = min(app.app_paths)  # `panel serve app.py` puts the page at /app
+        if request.path in ("/", "/ws") and "/" not in app.app_paths:
+            # `panel serve app.py` puts the page at /app.
+            request.path = min(app.app_paths) + request.path.rstrip("/")
         if request.headers.get("Upgrade") and (
             stream := getattr(request.connection, "stream", None)
         ):

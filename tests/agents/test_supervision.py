@@ -24,8 +24,8 @@ def first_line(iwf, task):
 
 
 def test_output_is_kept_once_through_crashes(own_iwf, repo, tmp_path):
-    count = f"n=0; until [ -e {tmp_path}/end ]; do n=$((n+1)); echo $n; sleep 0.002; done; echo $n > total"
-    task = own_iwf.add(repo, command=f"echo x >> {tmp_path}/starts; {count}")
+    count = f"n=0; until [ -e {tmp_path}/end ]; do n=$((n+1)); echo $n; sleep 0.002; done"
+    task = own_iwf.add(repo, command=f"echo x >> {tmp_path}/starts; {count}; echo $n > total")
     for _ in range(3):  # the first kill comes while the task is starting
         own_iwf.restart()
     first_line(own_iwf, task)
@@ -85,7 +85,8 @@ def test_a_missing_program_says_how_to_get_it(iwf, repo):
 
 
 def test_stopping_ends_stubborn_children_and_nobody_elses(iwf, repo):
-    detach = f"{sys.executable} -c 'import os,time; os.setsid(); print(os.getpid(),flush=True); time.sleep(600)'"
+    code = "import os, time; os.setsid(); print(os.getpid(), flush=True); time.sleep(600)"
+    detach = f"{sys.executable} -c '{code}'"
     tasks = [iwf.add(repo, command=f"trap '' TERM; {detach} & wait") for _ in range(2)]
     pids = [int(first_line(iwf, task)) for task in tasks]
     iwf.task.discard(tasks[0].id)
@@ -131,7 +132,9 @@ def test_an_agent_has_the_users_environment_and_a_restricted_credential(new_iwf,
     iwf.env["PATH"] = f"{Path(sys.executable).parent}:{iwf.env['PATH']}"
     other = iwf.start().reviewed(repo, "true")
     script = f"""env > env; iwf task add idea --start --command true; iwf task show $IWF_TASK > own
-    for verb in "task merge {other.id}" "task show {other.id}" status; do iwf $verb 2>> refused; done; true"""
+    for verb in "task merge {other.id}" "task show {other.id}" status; do
+        iwf $verb 2>> refused
+    done; true"""
     worktree = Repo(iwf.reviewed(repo, script).worktree)
     env = worktree.read("env")
     assert "MINE=yes" in env and "secret" not in env and iwf.server.token not in env

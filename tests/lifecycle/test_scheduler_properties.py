@@ -14,36 +14,9 @@ from iwf.store.database import Database
 from iwf.store.tables import WorkspaceRow
 
 LIMIT = 3
-VERBS = [
-    Trigger[name]
-    for name in [
-        "START",
-        "START",
-        "SEND",
-        "ABORT",
-        "RESUME",
-        "FINISH",
-        "FINISH",
-        "MERGE",
-        "MERGE",
-        "MERGE",
-        "DISCARD",
-        "RESTORE",
-    ]
-]
-REPORTS = [
-    Trigger[name]
-    for name in [
-        "TURN_ENDED",
-        "TURN_ENDED",
-        "TURN_ENDED",
-        "ASKED",
-        "ANSWERED",
-        "LOST",
-        "RATE_LIMITED",
-        "WOKE",
-    ]
-]
+T = Trigger
+VERBS = [T.SEND, T.ABORT, T.RESUME, T.DISCARD, T.RESTORE, *[T.START, T.FINISH, T.MERGE] * 3]
+REPORTS = [T.ASKED, T.ANSWERED, T.LOST, T.RATE_LIMITED, T.WOKE, *[T.TURN_ENDED] * 3]
 
 
 class Crash(Exception):

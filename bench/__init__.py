@@ -1,0 +1,1 @@
+"""Timings of iwf as its users call it. See docs/performance.md."""

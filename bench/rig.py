@@ -1,0 +1,65 @@
+"""A server, a generated repository and a browser to measure with."""
+
+import shutil
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+
+from tests.support import browser
+from tests.support.instance import Instance
+from tests.support.repo import Repo
+
+
+@contextmanager
+def rig(files=100, **env):
+    """Its `claude` is `bench/talker.py`."""
+    with tempfile.TemporaryDirectory() as folder:
+        talker = Path(folder, "claude")
+        script = Path(__file__).with_name("talker.py")
+        talker.write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -S "{script}"\n')
+        talker.chmod(0o755)
+        sources = {f"pkg{n // 25}/file{n}.py": f"value_{n} = {n}\n" * 200 for n in range(files)}
+        repo = Repo.create(Path(folder, "repo"), sources)
+        iwf = Instance(Path(folder, "iwf"), IWF_CLAUDE_BIN=str(talker), **env).start()
+        try:
+            yield iwf, repo
+        finally:
+            iwf.close()
+
+
+@contextmanager
+def page_of(iwf, query=""):
+    path = next(filter(None, map(shutil.which, browser.NAMES)))
+    with browser.chromium(path) as chromium, browser.signed_in(chromium, iwf.server, query) as page:
+        yield page
+
+
+def median_seconds(action, runs=15):
+    def timed():
+        start = time.perf_counter()
+        action()
+        return time.perf_counter() - start
+
+    return statistics.median(timed() for _ in range(runs))
+
+
+def helpers_of(iwf):
+    """The server and its supervisors: all of its process tree but the agents."""
+    server = psutil.Process(iwf.process.pid)
+    return [server, *(p for p in server.children(recursive=True) if p.name() == "sh")]
+
+
+def cpu_percent(iwf, wait):
+    processes = helpers_of(iwf)
+
+    def used():
+        return sum(sum(process.cpu_times()[:4]) for process in processes)
+
+    before, start = used(), time.perf_counter()
+    wait()
+    return 100 * (used() - before) / (time.perf_counter() - start)

@@ -1,0 +1,9 @@
+"""Settings: a card from each feature that has some."""
+
+from ..base import Screen, View
+
+_SLIDERS = "M4 7h9M19 7h1M4 17h1M11 17h9M16 4v6M8 14v6"
+
+
+class Settings(View):
+    screen = Screen("settings", "Settings", "main", _SLIDERS, 90)
