@@ -1,6 +1,6 @@
 """The seam between one CLI's protocol and the rest of iwf."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -8,7 +8,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec import Struct
 
-from ..api.events import Event, Output, Question, TurnEnded
+from ..api.events import Event, Output, Question, TurnEnded, Usage
 from ..api.task import Task
 
 
@@ -38,7 +38,54 @@ class Session(Struct):
     id: str | None
 
 
-Outcome = Event | Write | Taken | Woke | Session
+class Spending(Struct):
+    """One model call, from a CLI that sends `Usage` only when the turn ends.
+
+    It lets a money limit trip in mid-turn. The next `Usage` includes all that came before it.
+    """
+
+    usage: Usage
+
+
+Outcome = Event | Write | Taken | Woke | Session | Spending
+
+
+class Image(Struct):
+    media_type: str
+    base64: str
+
+
+class McpServer(Struct):
+    """A tool server on standard input and output, for the agent to start."""
+
+    name: str
+    command: str
+    args: list[str] = []
+    env: dict[str, str] = {}
+    """All that it needs, since some CLIs pass on little of their own. Kept off command lines."""
+
+
+class Start(Struct):
+    """What a runtime builds its command line and its handshake from."""
+
+    task: Task
+    program: str
+    prompt: str
+    stdin_path: Path
+    instructions: str = ""
+    """Standing instructions besides the project's AGENTS.md, such as a role."""
+    arguments: list[str] = []
+    """The user's own, which go after iwf's."""
+    mcp_servers: list[McpServer] = []
+    folder: str | None = None
+    """Where the agent runs, if not at the top of the worktree."""
+    env: dict[str, str] = {}
+    """The environment that the agent will get, before the runtime's additions."""
+    sandboxed: bool = False
+
+    @property
+    def cwd(self) -> str:
+        return self.folder or self.task.worktree or ""
 
 
 class Codec(Struct):
@@ -48,11 +95,19 @@ class Codec(Struct):
     a later server carries on from both. This base suits a program that only prints.
     """
 
-    def begin(self, task: Task) -> Iterable[Outcome]:
+    @property
+    def in_background(self) -> bool:
+        """Whether a command or a helper still runs, which stopping the idle agent would end."""
+        return False
+
+    def begin(self, start: Start | Task) -> Iterable[Outcome]:
         """The handshake, once for each process."""
         return ()
 
-    def send(self, message_id: str, text: str) -> Iterable[Outcome]:
+    def send(
+        self, message_id: str, text: str, images: Sequence[Image] = (), follow_up: bool = False
+    ) -> Iterable[Outcome]:
+        """A message joins the running turn if the runtime can `steer`, unless it is a follow-up."""
         return (Taken(message_id),)
 
     def answer(self, question: Question, text: str) -> Iterable[Outcome]:
@@ -78,16 +133,22 @@ class Invocation(Struct):
     """All of its input, for a program that takes no messages."""
 
 
-class Start(Struct):
-    """What a runtime builds its command line from."""
-
-    task: Task
-    program: str
-    prompt: str
-    stdin_path: Path
-
-
-Capability = Literal["messages", "questions", "permissions", "resume", "model", "effort", "cost"]
+Capability = Literal[
+    "messages",  # it takes more of them after the prompt, during a turn too
+    "steer",  # a message can join the running turn
+    "images",
+    "questions",
+    "permissions",
+    "resume",
+    "model",
+    "effort",
+    "tokens",
+    "cost",  # as the CLI reports it, so not an estimate
+    "context",
+    "mcp",
+    "profile",  # one of Gentle AI's
+    "command",  # the user gives its command line
+]
 
 
 @dataclass(frozen=True)
@@ -105,3 +166,17 @@ class Runtime:
     """Arguments with which the program exits 0 only when it is logged in."""
     login: str = ""
     """How to log in."""
+    own_paths: Callable[[Mapping[str, str]], list[Path]] = lambda _: []
+    """Given its environment, where it keeps its settings, login and conversations.
+
+    They may not exist yet. One whose name ends in `.json` is a file, the others are folders.
+    """
+    provider_keys: tuple[str, ...] = ()
+    """Variables that make it bill an API account, perhaps instead of a subscription."""
+    caveats: Mapping[str, str] = field(default_factory=dict)
+    """For each permission level that it cannot keep in full, what to say before the start."""
+
+
+def home_path(env: Mapping[str, str], default: str, variable: str = "") -> Path:
+    """The folder that a variable names, or else one in the agent's home."""
+    return Path(env.get(variable) or Path(env.get("HOME") or Path.home(), default))

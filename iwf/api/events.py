@@ -5,6 +5,14 @@ from typing import Any, Literal
 from msgspec import Struct
 
 
+class Edit(Struct):
+    """One change to a file. `old` and `new` are the passage concerned, or the whole file."""
+
+    path: str
+    old: str
+    new: str
+
+
 class Question(Struct):
     """Something an agent waits for. A permission is answered with `allow` or `deny`."""
 
@@ -14,6 +22,8 @@ class Question(Struct):
     kind: Literal["question", "permission"] = "question"
     detail: str = ""
     multiple: bool = False
+    edits: list[Edit] = []
+    """What a permission would change."""
 
 
 class BaseEvent(Struct, kw_only=True, omit_defaults=True):
@@ -26,6 +36,10 @@ class Message(BaseEvent, tag="message"):
     """A prompt or follow-up, as it was sent to the agent."""
 
     text: str
+    attachments: list[str] = []
+    """The names of the files that came with it."""
+    follow_up: bool = False
+    """It was to wait for the end of the running turn."""
 
 
 class Text(BaseEvent, tag="text"):
@@ -40,11 +54,17 @@ class Thinking(BaseEvent, tag="thinking"):
     continues: bool = False
 
 
+ToolKind = Literal["read", "edit", "run", "search", "fetch", "agent", "other"]
+
+
 class ToolCall(BaseEvent, tag="tool_call"):
     id: str
     name: str
     summary: str = ""
     input: dict[str, Any] = {}
+    kind: ToolKind = "other"
+    """What it does, whatever its CLI calls it."""
+    edits: list[Edit] = []
 
 
 class ToolResult(BaseEvent, tag="tool_result"):
@@ -77,17 +97,67 @@ class Usage(BaseEvent, tag="usage"):
     cost_usd: float | None = None
     input_tokens: int = 0
     output_tokens: int = 0
+    cached_tokens: int = 0
+    """The part of `input_tokens` that was read from the provider's cache."""
+    cache_write_tokens: int = 0
+    """The part of `input_tokens` that was written to it."""
+    model: str | None = None
 
 
 class TurnEnded(BaseEvent, tag="turn_ended"):
     outcome: Literal["completed", "aborted", "failed", "rate_limited", "interrupted"]
     error: str | None = None
+    resets_at: float | None = None
+    """When a rate limit ends, in seconds since the epoch, if the CLI says."""
 
 
 class Notice(BaseEvent, tag="notice"):
     """A remark from iwf or from the CLI, not from the model."""
 
     text: str
+
+
+class Context(BaseEvent, tag="context"):
+    """How many tokens of the model's window are in use. It replaces the previous one."""
+
+    used: int
+    size: int | None = None
+
+
+class Todo(Struct):
+    text: str
+    status: Literal["pending", "in_progress", "completed"] = "pending"
+
+
+class Todos(BaseEvent, tag="todos"):
+    """The agent's whole to-do list. It replaces the previous one."""
+
+    items: list[Todo]
+
+
+class SlashCommand(Struct):
+    name: str
+    """Without the slash."""
+    description: str = ""
+
+
+class SlashCommands(BaseEvent, tag="slash_commands"):
+    """What a message can begin with, after a slash. It replaces the previous one."""
+
+    commands: list[SlashCommand]
+
+
+class Subagent(Struct):
+    id: str
+    name: str
+    status: Literal["queued", "running", "completed", "failed", "aborted"]
+    activity: str = ""
+
+
+class Subagents(BaseEvent, tag="subagents"):
+    """The agent's helpers, from a CLI that reports on them. It replaces the previous one."""
+
+    agents: list[Subagent]
 
 
 Event = (
@@ -102,4 +172,8 @@ Event = (
     | Usage
     | TurnEnded
     | Notice
+    | Context
+    | Todos
+    | SlashCommands
+    | Subagents
 )

@@ -1,6 +1,6 @@
 """Claude Code, over its stream-json protocol."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 from uuid import uuid4
 
@@ -9,7 +9,19 @@ import msgspec
 from ...api import events
 from ...api.events import Question
 from ...api.task import Task
-from ..codec import Codec, Invocation, Outcome, Runtime, Session, Start, Taken, Woke, Write
+from ..codec import (
+    Codec,
+    Image,
+    Invocation,
+    Outcome,
+    Runtime,
+    Session,
+    Start,
+    Taken,
+    Woke,
+    Write,
+    home_path,
+)
 
 Json = dict[str, Any]
 
@@ -32,7 +44,8 @@ def _invocation(start: Start) -> Invocation:
         "effort": task.effort,
     }
     flags = ["-p", "--verbose", "--include-partial-messages", "--replay-user-messages"]
-    return Invocation([start.program, *flags, *(f"--{k}={v}" for k, v in options.items() if v)])
+    flags += [f"--{k}={v}" for k, v in options.items() if v]
+    return Invocation([start.program, *flags, *start.arguments])
 
 
 class ClaudeCodec(Codec):
@@ -48,13 +61,16 @@ class ClaudeCodec(Codec):
     """The tool input of each open request, which the reply has to repeat."""
     api_error: str | None = None
 
-    def begin(self, task: Task) -> Iterable[Outcome]:
+    def begin(self, start: Start | Task) -> Iterable[Outcome]:
+        task = start.task if isinstance(start, Start) else start
         self.allow_all = task.permissions == "auto"
         self.resuming = task.conversation is not None
         self.worktree = f"{task.worktree}/"
         return (_control("initialize"),)
 
-    def send(self, message_id: str, text: str) -> Iterable[Outcome]:
+    def send(
+        self, message_id: str, text: str, images: Sequence[Image] = (), follow_up: bool = False
+    ) -> Iterable[Outcome]:
         self.unread.append(message_id)
         message = {"role": "user", "content": text}
         return (Write.line({"type": "user", "uuid": message_id, "message": message}),)
@@ -260,8 +276,28 @@ CLAUDE = Runtime(
     _invocation,
     program="claude",
     install="Install it with: npm install -g @anthropic-ai/claude-code.",
-    can=frozenset({"messages", "questions", "permissions", "resume", "model", "effort", "cost"}),
+    can=frozenset(
+        {
+            "messages",
+            "questions",
+            "permissions",
+            "resume",
+            "model",
+            "effort",
+            "cost",
+            "steer",
+            "images",
+            "tokens",
+            "context",
+            "mcp",
+        }
+    ),
     efforts=["low", "medium", "high", "xhigh", "max"],
     login_check=["auth", "status"],
     login=_LOGIN,
+    own_paths=lambda env: [
+        home_path(env, ".claude", "CLAUDE_CONFIG_DIR"),
+        home_path(env, ".claude.json"),
+    ],
+    provider_keys=("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
 )

@@ -66,4 +66,14 @@ class CommandCodec(Codec):
         return TurnEnded("completed") if status == 0 else None
 
 
-COMMAND = Runtime("command", "Shell command", CommandCodec, _invocation, program="/bin/sh")
+COMMAND = Runtime(
+    "command",
+    "Shell command",
+    CommandCodec,
+    _invocation,
+    program="/bin/sh",
+    can=frozenset({"command"}),
+    caveats=dict.fromkeys(
+        ("plan", "ask", "edits"), "A command cannot ask: it does all that its line says."
+    ),
+)
