@@ -20,6 +20,7 @@ class State(StrEnum):
     AWAITING_REVIEW = "awaiting_review"
     MERGING = "merging"
     MERGED = "merged"
+    DONE = "done"
     DISCARDED = "discarded"
     CONFLICT = "conflict"
     FAILED = "failed"
@@ -42,6 +43,9 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     priority: int = 0
     finish: Annotated[bool, about("It goes on to review when a turn ends well.")] = False
     position: Annotated[tuple[float, float] | None, about("Its place on the board.")] = None
+    run: Annotated[str | None, about("The workflow run that it belongs to.")] = None
+    step: Annotated[str | None, about("Its step in that run. The run's result has none.")] = None
+    work_dir: Annotated[str | None, about("The agent's folder, from the worktree.")] = None
     created_at: float = 0
     changed_at: Annotated[float, about("When it entered its state, in Unix seconds.")] = 0
 

@@ -10,7 +10,16 @@ from msgspec.structs import replace
 
 from ..api.task import Condition, State, Task
 from ..errors import Refusal, missing
-from .transitions import WORKING, Effect, Trigger, has_started, move_for, verbs_for, wrong_state
+from .transitions import (
+    WORKING,
+    Effect,
+    Trigger,
+    has_started,
+    is_approval,
+    move_for,
+    verbs_for,
+    wrong_state,
+)
 
 
 def _unknown(task_id: str) -> Refusal:
@@ -168,6 +177,7 @@ class Revision:
     def admit(self) -> None:
         """Give the free slots to queued tasks: by priority, then first come."""
         free = self.max_agents - sum(len(self._in_state(state)) for state in WORKING)
+        free += sum(is_approval(self[key]) for key in self._in_state(State.WAITING))
         if free > 0:
             queue = map(self.__getitem__, self._in_state(State.QUEUED))
             first = heapq.nsmallest(

@@ -34,6 +34,9 @@ class Trigger(StrEnum):
     MERGED = auto()
     REFUSED = auto()
     CONFLICTED = auto()
+    GATHERED = auto()
+    PASSED_ON = auto()
+    FELL_SHORT = auto()
 
 
 class Effect(StrEnum):
@@ -62,7 +65,7 @@ WORKING = IN_TURN | {S.STARTING}
 """These count against the limit on agents."""
 STALLED = frozenset({S.CONFLICT, S.FAILED, S.INTERRUPTED, S.RATE_LIMITED})
 PAUSED = STALLED | {S.IDLE, S.AWAITING_REVIEW}
-CLOSED = frozenset({S.MERGED, S.DISCARDED})
+CLOSED = frozenset({S.MERGED, S.DONE, S.DISCARDED})
 RESTING = PAUSED | CLOSED | {S.DRAFT, S.WAITING}
 """Nothing more happens until a person acts."""
 
@@ -99,6 +102,11 @@ TRANSITIONS: Table = {
     **_rule([S.MERGING], T.REFUSED, S.AWAITING_REVIEW),
     **_rule([S.MERGING], T.CONFLICTED, S.CONFLICT),
     **_rule(PAUSED | WORKING | {S.QUEUED}, T.DISCARD, S.DISCARDED, E.STOP, E.REMOVE),
+    # A workflow's steps hand their work on, and its result gathers that without an agent.
+    **_rule([S.AWAITING_REVIEW], T.PASSED_ON, S.DONE, E.REMOVE),
+    **_rule([S.AWAITING_REVIEW], T.FELL_SHORT, S.FAILED),
+    **_rule([S.DONE], T.SEND, S.QUEUED),
+    **_rule([S.TODO], T.GATHERED, S.FINISHING, E.PREPARE, E.COMMIT),
     **_rule([S.DISCARDED], T.RESTORE, S.FINISHING, E.PREPARE, E.COMMIT),
 }
 
@@ -108,6 +116,12 @@ _BEFORE_START: dict[tuple[State, Trigger], Move | None] = {
     **_rule([S.TODO, S.QUEUED], T.DISCARD, S.DISCARDED),
     **_rule([S.DISCARDED], T.RESTORE, S.TODO),
     **dict.fromkeys((state, T.FINISH) for state in STALLED),
+}
+
+# A workflow's approval is a question with no agent behind it.
+_APPROVAL: Table = {
+    **_rule([S.WAITING], T.ANSWER, None),
+    **_rule([S.WAITING], T.PASSED_ON, S.DONE),
 }
 
 _VERBS = list(Trigger)[: list(Trigger).index(T.ADMITTED)]
@@ -122,8 +136,14 @@ _REMEDIES = {
 }
 
 
+def is_approval(task: Task) -> bool:
+    return task.step is not None and task.runtime is None
+
+
 def move_for(task: Task, trigger: Trigger) -> Move | None:
     key = (task.state, trigger)
+    if is_approval(task):
+        return _APPROVAL.get(key)
     if task.branch is None and key in _BEFORE_START:
         return _BEFORE_START[key]
     return TRANSITIONS.get(key)
