@@ -28,7 +28,7 @@ class State(StrEnum):
     RATE_LIMITED = "rate_limited"
 
 
-Condition = Literal["merged"]
+Condition = Literal["merged", "ready", "failed"]
 TaskId = Annotated[str, about("The task's id.", min_length=1)]
 Priority = Annotated[int, about("Higher starts first when agents queue.", ge=-1000, le=1000)]
 
@@ -59,8 +59,16 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     files_changed: Annotated[int | None, about("As of the last turn's end.")] = None
     lines_added: int = 0
     lines_removed: int = 0
-    conflicts_with: list[str] = []
-    risk: str | None = None
+    files_tree: Annotated[str | None, about("The git tree of its worktree, as it is now.")] = None
+    conflicts_with: Annotated[list[str], about("The tasks that it would conflict with.")] = []
+    base_conflicts: Annotated[list[str], about("Its files that conflict with the base.")] = []
+    resolving: Annotated[bool, about("Its last work was to resolve an update's clashes.")] = False
+    risk: Annotated[str | None, about("LOW, MEDIUM, HIGH or CRITICAL; null with no diff.")] = None
+    stacked_on: Annotated[dict[str, str], about("Unmerged tasks below it, and their heads.")] = {}
+    stack_commit: Annotated[str | None, about("While stacked, where its own work begins.")] = None
+    contest: Annotated[str | None, about("The best-of-N that it is an attempt in.")] = None
+    rivals: Annotated[list[str], about("The other attempts, until one is kept.")] = []
+    serves: Annotated[str | None, about("The task that it only reviews or judges.")] = None
 
     conversation: Annotated[str | None, about("The CLI's id of the conversation.")] = None
     turns: int = 0
@@ -88,7 +96,7 @@ class AddTask(AgentChoice, Operation[Task]):
     workspace: Annotated[str | None, about("A name or a path.", reads="here")] = None
     base: Annotated[str | None, about("By default the repository's current branch.")] = None
     start: Annotated[bool, about("Start it now.")] = False
-    after: Annotated[list[str], about("Start once this task is merged.")] = []
+    after: Annotated[list[str], about("Start once this task is merged, or as --on says.")] = []
     on: Annotated[Condition, about("What the predecessors must reach.")] = "merged"
     finish: Annotated[bool, about("Go on to review when a turn ends well.")] = False
     priority: Priority = 0
@@ -144,7 +152,7 @@ class StartTask(Operation[Task]):
 
 @operation("task.link", "POST /links")
 class LinkTasks(Operation[Task]):
-    """Make the second task wait for the first."""
+    """Make the second task wait for the first, or change what it waits for."""
 
     source: TaskId
     target: TaskId

@@ -26,8 +26,12 @@ def _unknown(task_id: str) -> Refusal:
     return missing(f"There is no task {task_id[:40]!r}.", "See the ids with: iwf task list")
 
 
-def _holds(condition: Condition, predecessor: Task) -> bool:
-    return predecessor.state == condition
+_SATISFIES: dict[Condition, set[State]] = {
+    "merged": {State.MERGED},
+    "ready": {State.AWAITING_REVIEW, State.MERGING, State.MERGED},
+    "failed": {State.FAILED},
+}
+_GOALS = {"merged": "", "ready": " to be ready for review", "failed": " to fail"}
 
 
 class Plan:
@@ -66,14 +70,20 @@ class Plan:
         if task.state is State.QUEUED:
             waits_for = f"Waits for a free slot: {self.max_agents} agents may work at once."
         elif task.state is State.TODO and (unmet := Revision(self, 0).unmet(task)):
-            waits_for = _describe(unmet)
+            waits_for = _describe(task, unmet)
             verbs.remove("start")
         return replace(task, verbs=verbs, waits_for=waits_for)
 
 
-def _describe(unmet: list[Task]) -> str:
-    names = (f"“{task.title}” ({task.state.replace('_', ' ')})" for task in unmet)
-    return f"Waits for {', '.join(names)}."
+def _describe(task: Task, unmet: list[Task]) -> str:
+    def awaited(other: Task) -> str:
+        condition = task.after[other.id]
+        if other.rivals:
+            outcome = "all to fail" if condition == "failed" else "one to be kept"
+            return f"the attempts at “{other.title}”, for {outcome}"
+        return f"“{other.title}” ({other.state.replace('_', ' ')}){_GOALS[condition]}"
+
+    return f"Waits for {', '.join(map(awaited, unmet))}."
 
 
 class Revision:
@@ -100,8 +110,8 @@ class Revision:
         task = self[task_id]
         if verb is Trigger.START and task.state is State.TODO and (unmet := self.unmet(task)):
             raise Refusal(
-                f"Task {task_id} cannot start yet. {_describe(unmet)}",
-                "It starts by itself once they are merged; to start it now, unlink them.",
+                f"Task {task_id} cannot start yet. {_describe(task, unmet)}",
+                "It starts by itself when that happens; to start it now, unlink them.",
             )
         if not self.report(task_id, verb, **fields):
             raise wrong_state(task, verb)
@@ -119,7 +129,7 @@ class Revision:
         stale = {"error": None, "question": None, "activity": None}
         self.update(task_id, **(stale | fields), state=move.state, changed_at=self.now)
         for successor in self._successors(task_id):
-            if _holds(successor.after[task_id], self[task_id]):
+            if self._holds(successor.after[task_id], self[task_id]):
                 self.start_if_due(successor.id)
         return True
 
@@ -127,6 +137,8 @@ class Revision:
         self.changed[task.id] = replace(task, after={}, created_at=self.now, changed_at=self.now)
         for source, condition in task.after.items():
             self.link(source, task.id, condition)
+            if condition == "ready" and self[source].state is State.IDLE:
+                self.report(source, Trigger.FINISH)
         self.start_if_due(task.id)
 
     def delete(self, task_id: str) -> None:
@@ -138,13 +150,18 @@ class Revision:
         source, target = self[source_id], self[target_id]
         if source_id == target_id:
             raise Refusal("A task cannot wait for itself.", "Choose two different tasks.")
-        if source_id in target.after:
+        if target.after.get(source_id) == condition:
             raise Refusal(f"Task {target_id} already waits for {source_id}.", "Nothing to do.")
         if source.workspace != target.workspace:
             raise Refusal(
                 f"The tasks are in different workspaces, {source.workspace} and "
                 f"{target.workspace}.",
                 "Link tasks of one workspace.",
+            )
+        if condition == "ready" and source.base != target.base:
+            raise Refusal(
+                f"The tasks land on different branches, {source.base} and {target.base}.",
+                "A task can only be stacked on one with the same base.",
             )
         if self._leads_to(target_id, source_id):
             raise Refusal(
@@ -167,7 +184,14 @@ class Revision:
         self.update(target_id, after=after)
 
     def unmet(self, task: Task) -> list[Task]:
-        return [self[key] for key, wanted in task.after.items() if not _holds(wanted, self[key])]
+        arrows = ((condition, self[key]) for key, condition in task.after.items())
+        return [source for condition, source in arrows if not self._holds(condition, source)]
+
+    def finishes_itself(self, task_id: str) -> bool:
+        """Whether a turn that ends well goes on to review."""
+        task = self[task_id]
+        built_on = any(other.after[task_id] == "ready" for other in self._successors(task_id))
+        return task.finish or task.resolving or built_on
 
     def start_if_due(self, task_id: str) -> None:
         task = self[task_id]
@@ -185,6 +209,12 @@ class Revision:
             )
             for task in first:
                 self.report(task.id, Trigger.ADMITTED)
+
+    def _holds(self, condition: Condition, source: Task) -> bool:
+        if source.rivals and condition == "failed":
+            states = {self[key].state for key in (source.id, *source.rivals)}
+            return states - {State.DISCARDED} == {State.FAILED}
+        return not source.rivals and source.state in _SATISFIES[condition]
 
     def _in_state(self, state: State) -> set[str]:
         entered = {key for key, task in self.changed.items() if task and task.state is state}
