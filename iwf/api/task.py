@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Annotated, Literal
 
 from .agent_choice import AgentChoice
+from .check import CheckResult, Retries, ShellLine
 from .events import Question
 from .operation import Operation, about, operation
 
@@ -56,6 +57,17 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     fork_commit: Annotated[str | None, about("The commit that head is compared with.")] = None
     merge_commit: str | None = None
     merge_message: str | None = None
+    merge_rule: Annotated[str | None, about("The rule that let it in; null for a person.")] = None
+    squash: bool = False
+    revert_commit: Annotated[str | None, about("The commit that undid its merge.")] = None
+    from_branch: Annotated[str | None, about("The user's branch that it starts from.")] = None
+    start_from: Annotated[list[str], about("Commits it builds on; its diff leaves them out.")] = []
+    to_merge: Annotated[list[str], about("Commits it has yet to take in as its own work.")] = []
+    mending: Annotated[bool, about("iwf asked for this turn, which ends in review.")] = False
+    check: Annotated[str | None, about("Its own check, beside the workspace's.")] = None
+    check_retries: Annotated[int | None, about("Null for the workspace's number.")] = None
+    check_failures: Annotated[int, about("Retries that it has used up.")] = 0
+    checks: Annotated[list[CheckResult], about("The results of its last finish.")] = []
     files_changed: Annotated[int | None, about("As of the last turn's end.")] = None
     lines_added: int = 0
     lines_removed: int = 0
@@ -99,6 +111,9 @@ class AddTask(AgentChoice, Operation[Task]):
     after: Annotated[list[str], about("Start once this task is merged, or as --on says.")] = []
     on: Annotated[Condition, about("What the predecessors must reach.")] = "merged"
     finish: Annotated[bool, about("Go on to review when a turn ends well.")] = False
+    check: Annotated[ShellLine | None, about("A shell line that must pass at finish.")] = None
+    check_retries: Retries | None = None
+    from_branch: Annotated[str | None, about("Go on from this branch, which stays as is.")] = None
     priority: Priority = 0
 
 

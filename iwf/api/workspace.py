@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
+from .check import Retries, ShellLine
 from .operation import Operation, about, operation
 
 WorkspaceName = Annotated[str, about("A name or a path.", reads="workspace", min_length=1)]
@@ -13,6 +14,12 @@ class Workspace(Struct):
     name: str
     path: str
     runtime: Annotated[str, about("The runtime of tasks that name none.")] = "claude"
+    setup: Annotated[str, about("Runs in a new worktree, before the agent.")] = ""
+    check: Annotated[str, about("Must pass at finish, and on the result of a merge.")] = ""
+    copy: Annotated[list[str], about("Globs of untracked files to copy to worktrees.")] = []
+    check_retries: Retries = 2
+    check_minutes: Annotated[float, about("The time limit of a check or a set-up.")] = 30
+    spare: Annotated[bool, about("A worktree is kept ready for the next task.")] = True
 
 
 @operation("workspace.add", "POST /workspaces")
@@ -21,6 +28,15 @@ class AddWorkspace(Operation[Workspace]):
 
     path: Annotated[str, about("A folder of the repository.", reads="path")]
     runtime: Annotated[str | None, about("The runtime of tasks that name none.")] = None
+    setup: Annotated[ShellLine | None, about("Runs in a new worktree, before the agent.")] = None
+    check: Annotated[ShellLine | None, about("Must pass at finish, and on merging.")] = None
+    copy: Annotated[list[str] | None, about("A glob of untracked files to copy in.")] = None
+    check_retries: Retries | None = None
+    check_minutes: Annotated[
+        Annotated[float, about("The time limit of a check or a set-up.", gt=0, le=1440)] | None,
+        about("The time limit of a check or a set-up."),
+    ] = None
+    spare: Annotated[bool | None, about("Keep a worktree ready for the next task.")] = None
 
 
 @operation("workspace.list", "GET /workspaces")

@@ -37,6 +37,8 @@ class Trigger(StrEnum):
     GATHERED = auto()
     PASSED_ON = auto()
     FELL_SHORT = auto()
+    CHECK_FAILED = auto()
+    MERGED_ELSEWHERE = auto()
 
 
 class Effect(StrEnum):
@@ -49,6 +51,7 @@ class Effect(StrEnum):
     SNAPSHOT = auto()
     UPDATE = auto()
     COMMIT = auto()
+    REOPEN = auto()
     MERGE = auto()
     REMOVE = auto()
 
@@ -107,7 +110,12 @@ TRANSITIONS: Table = {
     **_rule([S.AWAITING_REVIEW], T.FELL_SHORT, S.FAILED),
     **_rule([S.DONE], T.SEND, S.QUEUED),
     **_rule([S.TODO], T.GATHERED, S.FINISHING, E.PREPARE, E.COMMIT),
-    **_rule([S.DISCARDED], T.RESTORE, S.FINISHING, E.PREPARE, E.COMMIT),
+    **_rule([S.DISCARDED], T.RESTORE, S.FINISHING, E.PREPARE, E.REOPEN),
+    **_rule([S.STARTING, S.FINISHING], T.CONFLICTED, S.CONFLICT),
+    **_rule([S.FINISHING], T.CHECK_FAILED, S.QUEUED),
+    **_rule([S.FINISHING], T.ABORT, S.INTERRUPTED),
+    **_rule([S.FINISHING], T.DISCARD, S.DISCARDED, E.STOP, E.REMOVE),
+    **_rule(PAUSED, T.MERGED_ELSEWHERE, S.MERGED, E.STOP, E.REMOVE),
 }
 
 # A task that never had a worktree has nothing to stop or to bring back. None forbids a move.

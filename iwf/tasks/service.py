@@ -63,6 +63,9 @@ class Tasks(Service):
             after=dict.fromkeys(request.after, request.on),
             priority=request.priority,
             finish=request.finish,
+            check=request.check or None,
+            check_retries=request.check_retries,
+            from_branch=request.from_branch or None,
             **asdict(choice),
         )
         with self.ledger.change() as change:
@@ -86,7 +89,8 @@ class Tasks(Service):
             # The caller may be in a worktree of their own, on another branch than the main one.
             named = request.workspace or ""
             base = await current_branch(Path(named if named.startswith("/") else workspace.path))
-        await Repository(workspace.path).tip(base)
+        for branch in filter(None, (base, request.from_branch)):
+            await Repository(workspace.path).tip(branch)
         return workspace, base
 
     @handles(api.ListTasks)

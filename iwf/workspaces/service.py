@@ -1,6 +1,7 @@
 """Registering repositories."""
 
 import re
+from collections.abc import Awaitable, Callable
 from itertools import count
 from pathlib import Path
 
@@ -16,6 +17,7 @@ from ..engine.service import Service, handles
 from ..errors import Refusal, invalid, missing
 from ..git.repository import Repository
 from ..git.worktree import Worktree
+from ..landing.copying import checked_globs
 from ..lifecycle.transitions import CLOSED, has_started
 from ..store.database import to_document
 from ..store.tables import TaskRow, WorkspaceRow
@@ -28,6 +30,8 @@ class Workspaces(Service):
             documents = session.exec(select(WorkspaceRow.document).order_by(WorkspaceRow.name))
             found = [msgspec.json.decode(document, type=Workspace) for document in documents]
         self.by_name = {workspace.name: workspace for workspace in found}
+        self.on_saved: list[Callable[[Workspace], None]] = []
+        self.on_removing: list[Callable[[Workspace], Awaitable[None]]] = []
 
     def repository(self, task: Task) -> Repository:
         return Repository(self.by_name[task.workspace].path)
@@ -62,6 +66,8 @@ class Workspaces(Service):
         with self.engine.database.transaction() as session:
             session.merge(row)
         self.by_name[workspace.name] = workspace
+        for listener in self.on_saved:
+            listener(workspace)
         self.engine.changes.publish("workspaces")
         return workspace
 
@@ -75,6 +81,11 @@ class Workspaces(Service):
         workspace = known or Workspace(self._free_name(path), str(path))
         if request.runtime:
             workspace = replace(workspace, runtime=runtime_named(request.runtime).name)
+        plain = ("setup", "check", "check_retries", "check_minutes", "spare")
+        given = {name: getattr(request, name) for name in plain}
+        workspace = replace(workspace, **{k: v for k, v in given.items() if v is not None})
+        if request.copy is not None:
+            workspace = replace(workspace, copy=checked_globs(request.copy))
         return workspace if workspace == known else self.save(workspace)
 
     @handles(ListWorkspaces)
@@ -91,6 +102,8 @@ class Workspaces(Service):
     async def remove(self, request: RemoveWorkspace) -> Workspace:
         workspace = await self.find(request.workspace)
         self._refuse_if_busy(workspace)
+        for listener in self.on_removing:
+            await listener(workspace)
         await self.merge_worktree(workspace).remove()
         self._refuse_if_busy(workspace)
         with self.ledger.change() as change:
