@@ -57,7 +57,7 @@ class Repository:
         if not self.path.exists():
             raise Refusal(f"The repository {self.path} is gone.", "Put it back at that path.")
         raise invalid(
-            f"{self.path} has no local branch {branch!r}.", "Create it, or choose another base."
+            f"{self.path} has no local branch {branch!r}.", "Create it, or choose another."
         )
 
     async def branches(self) -> list[str]:
@@ -71,6 +71,14 @@ class Repository:
     async def fork_point(self, branch: str, *commits: str) -> str | None:
         reply = await git.attempt(self.path, "merge-base", f"refs/heads/{branch}", *commits)
         return reply.text if reply.ok else None
+
+    async def independent(self, *commits: str) -> list[str]:
+        """Those of the commits that none of the others contains, in the order given."""
+        given = list(dict.fromkeys(commits))
+        if len(given) < 2:
+            return given
+        kept = (await git.run(self.path, "merge-base", "--independent", *given)).text.split()
+        return [commit for commit in given if commit in kept]
 
     async def checkout_of(self, branch: str) -> Path | None:
         async with self.worktree_lock:

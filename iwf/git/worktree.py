@@ -11,7 +11,7 @@ from . import command as git
 from .repository import Repository
 
 _SNAPSHOT_SUBJECT = "iwf snapshot"
-_SNAPSHOT_AUTHOR = {
+IWF_AUTHOR = {
     f"GIT_{role}_{field}": value
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "iwf"), ("EMAIL", "iwf@localhost"))
@@ -114,7 +114,7 @@ class Worktree:
             return heads[0]
         parents = [word for head in heads for word in ("-p", head)]
         args = ("commit-tree", "--no-gpg-sign", *parents, "-m", _SNAPSHOT_SUBJECT, tree)
-        return (await git.run(self.path, *args, env=_SNAPSHOT_AUTHOR)).text
+        return (await git.run(self.path, *args, env=IWF_AUTHOR)).text
 
     async def unmerged(self) -> list[str]:
         return (await git.run(self.path, "diff", "--name-only", "--diff-filter=U", "-z")).names
@@ -126,6 +126,26 @@ class Worktree:
             if not merged.ok and not await self.unmerged():
                 raise Refusal(f"git merge failed in {self.path}:\n{merged.complaint}")
         return await self.unmerged()
+
+    async def take_in(self, commits: list[str]) -> list[str]:
+        """Merge and commit each of `commits` that HEAD lacks. Nothing may be pending.
+
+        Returns the files that clash. That merge is left open, after all the clean ones.
+        """
+        clashing = []
+        for commit in commits:
+            if await self.repository.contains((await self.heads())[0], commit):
+                continue
+            if await self.start_merge(commit):
+                clashing.append(commit)
+                await git.run(self.path, "merge", "--abort")
+            else:
+                await self.commit(f"Merge commit {commit[:10]}")
+        for commit in clashing:
+            if files := await self.start_merge(commit):
+                return files
+            await self.commit(f"Merge commit {commit[:10]}")
+        return []
 
     async def commit(self, message: str) -> str:
         """Commit what is pending, with the repository's hooks and signing. Returns HEAD."""

@@ -1,33 +1,60 @@
-"""A task's worktree from its making to its removal, and the merge in between."""
+"""What a person, a rule or another service can ask for to end a task's work."""
 
-import asyncio
-from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
-from ..agents.mailbox import post
 from ..api import landing as api
 from ..api.task import State, Task
-from ..engine.engine import Engine
+from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal
-from ..git import command as git
-from ..git.diff import changed_files
-from ..git.merge import Conflict, land
-from ..git.worktree import name_files, snapshot_base
-from ..lifecycle.transitions import CLOSED, Effect, Trigger
+from ..lifecycle.transitions import PAUSED, Trigger, wrong_state
 from ..tasks.text import checked_text
 from ..workspaces.service import Workspaces
-
-_NEEDS_WORKTREE = (State.QUEUED, State.STARTING, State.FINISHING)
+from . import finishing  # noqa: F401 - the engine finds a service once it is imported
+from .hooks import LandingHooks
+from .queue import changed_since
 
 
 class Landing(Service):
-    def __init__(self, engine: Engine) -> None:
-        super().__init__(engine)
-        self._merge_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+    async def merge_by_rule(self, task_id: str, head: str, rule: str) -> None:
+        """Queue a task, if it still awaits review at `head`. The history names `rule`."""
+        await self._ask_gates(self.ledger[task_id])
+        with self.ledger.change() as change:
+            if change[task_id].head == head and change[task_id].state is State.AWAITING_REVIEW:
+                change.ask(task_id, Trigger.MERGE, merge_rule=rule)
 
-    def open(self) -> None:
-        self._workspaces = self.engine.service(Workspaces)
+    def update(
+        self,
+        change: Change,
+        task_id: str,
+        *,
+        to_merge: Sequence[str] = (),
+        start_from: Sequence[str] | None = None,
+        resolve: bool = True,
+    ) -> None:
+        """Have a task take in commits: now if it is paused, or else when it is next finished.
+
+        `to_merge` is for the base's tip, or for work that is to count as the task's own.
+        `start_from` replaces what it is stacked on. A paused task is committed, merged, checked
+        and sent to review. A clash goes to its agent, or without `resolve` leaves it in conflict.
+        """
+        task = change[task_id]
+        change.update(
+            task_id,
+            to_merge=list(dict.fromkeys([*task.to_merge, *to_merge])),
+            start_from=task.start_from if start_from is None else list(start_from),
+        )
+        if task.state is State.CONFLICT and resolve:
+            change.report(task_id, Trigger.RESUME)
+        elif task.state in PAUSED - {State.CONFLICT}:
+            change.report(task_id, Trigger.FINISH, mending=resolve)
+
+    def close_as_merged(self, change: Change, task_id: str, commit: str | None, how: str) -> None:
+        """Close a paused task whose work reached its base some other way, in `commit`."""
+        fields = {"merge_commit": commit, "merge_rule": how}
+        if not change.report(task_id, Trigger.MERGED_ELSEWHERE, **fields):
+            raise wrong_state(change[task_id], Trigger.MERGE)
 
     @handles(api.FinishTask)
     async def finish(self, request: api.FinishTask) -> Task:
@@ -40,10 +67,13 @@ class Landing(Service):
             await self._carry_out(request.id, Trigger.FINISH)
         task = self.ledger[request.id]
         if request.tree and task.head:
-            finished = await self._workspaces.repository(task).resolve(f"{task.head}^{{tree}}")
-            if finished != request.tree:
-                raise _changed_since("you saw its diff")
-        return await self._carry_out(task.id, Trigger.MERGE, merge_message=message or None)
+            repository = self.engine.service(Workspaces).repository(task)
+            if await repository.resolve(f"{task.head}^{{tree}}") != request.tree:
+                raise changed_since("you saw its diff")
+        if task.state in (State.AWAITING_REVIEW, State.CONFLICT):
+            await self._ask_gates(task)
+        fields = {"merge_message": message or None, "merge_rule": None}
+        return await self._carry_out(task.id, Trigger.MERGE, **fields)
 
     @handles(api.DiscardTask)
     async def discard(self, request: api.DiscardTask) -> Task:
@@ -53,6 +83,10 @@ class Landing(Service):
     async def restore(self, request: api.RestoreTask) -> Task:
         return await self._carry_out(request.id, Trigger.RESTORE)
 
+    async def _ask_gates(self, task: Task) -> None:
+        for gate in self.engine.service(LandingHooks).before_merge:
+            await gate(task)
+
     async def _carry_out(self, task_id: str, verb: Trigger, **fields: Any) -> Task:
         with self.ledger.change() as change:
             change.ask(task_id, verb, **fields)
@@ -60,138 +94,3 @@ class Landing(Service):
         if task.error:
             raise Refusal(f"Task {task_id} is {task.state.replace('_', ' ')}. {task.error}")
         return task
-
-    @handles(Effect.PREPARE)
-    async def prepare(self, task: Task) -> None:
-        """See that the task has its worktree: a new one, or one rebuilt from what was kept."""
-        if task.state not in _NEEDS_WORKTREE:
-            return
-        repository = self._workspaces.repository(task)
-        if task.start_commit is None:
-            (branch, path), commit = await asyncio.gather(
-                self.engine.host_of(task).free_names(repository, task), repository.tip(task.base)
-            )
-            # Recorded before anything is made: iwf removes only what it has a record of.
-            task = self._record(task, branch=branch, worktree=str(path), start_commit=commit)
-            await self._create(task, commit)
-        elif not self._workspaces.worktree(task).exists:
-            assert task.branch
-            snapshot = await repository.resolve(f"refs/iwf/{task.id}/latest")
-            taken_on = snapshot and await snapshot_base(repository, snapshot)
-            commit = await repository.find_branch(task.branch) or taken_on or task.start_commit
-            pending = snapshot if snapshot and taken_on == commit != snapshot else ""
-            await self._workspaces.worktree(task).create(commit, task.branch, pending)
-
-    async def _create(self, task: Task, commit: str) -> None:
-        try:
-            await self._workspaces.worktree(task).create(commit, task.branch)
-        except (Refusal, OSError):
-            await self._delete_branch(task)
-            self._record(task, branch=None, worktree=None, start_commit=None)
-            raise
-
-    @handles(Effect.SNAPSHOT)
-    async def snapshot_turn(self, task: Task) -> None:
-        if task.worktree and (worktree := self._workspaces.worktree(task)).exists:
-            snapshot = await worktree.snapshot()
-            await worktree.repository.keep(f"{task.id}/turn-{task.turns}", snapshot)
-            self._record(task, **await self._keep_latest(task, snapshot))
-
-    @handles(Effect.UPDATE)
-    async def update_from_base(self, task: Task) -> None:
-        if task.state not in _NEEDS_WORKTREE:
-            return
-        worktree = self._workspaces.worktree(task)
-        await self._keep_latest(task, await worktree.snapshot())
-        tip = await worktree.repository.tip(task.base)
-        if clashes := await worktree.start_merge(tip):
-            text = (
-                f"{task.base} has moved on and is being merged into your branch. Resolve the "
-                f"conflict markers in {name_files(clashes, 100)}, keeping the intent of both sides."
-            )
-            with self.ledger.change() as change:
-                post(change.session, task.id, text, once=f"{task.turns} {tip}")
-
-    @handles(Effect.COMMIT)
-    async def commit(self, task: Task) -> None:
-        if task.state is State.FINISHING:
-            worktree = self._workspaces.worktree(task)
-            # A hook may rewrite files or stash them.
-            await worktree.repository.keep(f"{task.id}/latest", await worktree.snapshot())
-            head = await worktree.commit(task.title)
-            summary = await self._keep_latest(task, head)
-            with self.ledger.change() as change:
-                change.report(task.id, Trigger.COMMITTED, head=head, **summary)
-
-    @handles(Effect.MERGE)
-    async def land_on_base(self, task: Task) -> None:
-        if task.state is not State.MERGING:
-            return
-        assert task.head
-        bench = self._workspaces.merge_worktree(self._workspaces.by_name[task.workspace])
-        repository, worktree = bench.repository, self._workspaces.worktree(task)
-        async with self._merge_turns[task.workspace]:
-            finished = await repository.resolve(f"{task.head}^{{tree}}")
-            if worktree.exists and await worktree.tree() != finished:
-                raise _changed_since("it was finished")
-            fork = await repository.fork_point(task.base, task.head)
-            try:
-                message = task.merge_message or f"Merge: {task.title}"
-                merge = await land(bench, task.base, task.head, message)
-            except Conflict as conflict:
-                with self.ledger.change() as change:
-                    change.report(task.id, Trigger.CONFLICTED, error=str(conflict))
-                return
-            # Once the base has the work, git can no longer say where the work began.
-            fork = task.fork_commit if fork == task.head else fork
-            with self.ledger.change() as change:
-                change.report(task.id, Trigger.MERGED, merge_commit=merge, fork_commit=fork)
-
-    @handles(Effect.REMOVE)
-    async def remove(self, task: Task) -> None:
-        if not task.branch or task.state not in CLOSED:
-            return
-        worktree = self._workspaces.worktree(task)
-        repository = worktree.repository
-        tip = await repository.find_branch(task.branch)
-        if tip:
-            await repository.keep(f"{task.id}/branch", tip)
-        if worktree.exists:
-            snapshot = await worktree.snapshot()
-            summary = await self._keep_latest(task, snapshot)
-            if task.state is State.DISCARDED:
-                self._record(task, head=snapshot, **summary)
-        await worktree.remove()
-        await self._delete_branch(task)
-
-    async def _delete_branch(self, task: Task) -> None:
-        assert task.branch
-        repository = self._workspaces.repository(task)
-        async with repository.worktree_lock:
-            # Git refuses if the user has checked it out somewhere, and then it is theirs.
-            await git.attempt(repository.path, "branch", "-D", task.branch)
-
-    async def _keep_latest(self, task: Task, commit: str) -> dict[str, Any]:
-        """Hold `commit` as the task's newest work. Returns the fields that describe it."""
-        repository = self._workspaces.repository(task)
-        await repository.keep(f"{task.id}/latest", commit)
-        fork = await repository.fork_point(task.base, commit) or task.start_commit or commit
-        files = await changed_files(repository, fork, commit)
-        return {
-            "fork_commit": fork,
-            "files_changed": len(files),
-            "lines_added": sum(file.added for file in files),
-            "lines_removed": sum(file.removed for file in files),
-        }
-
-    def _record(self, task: Task, **fields: Any) -> Task:
-        with self.ledger.change() as change:
-            change.update(task.id, **fields)
-        return self.ledger[task.id]
-
-
-def _changed_since(when: str) -> Refusal:
-    return Refusal(
-        f"The task's files have changed since {when}.",
-        "Finish it again, read the new diff, then merge.",
-    )
