@@ -1,5 +1,6 @@
 """What callers need to know of an operation's fields."""
 
+import os
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -56,10 +57,15 @@ def completed(declaration: Declaration, values: dict[str, Any]) -> dict[str, Any
         elif field.reads == "path" and isinstance(value, list):
             values[field.name] = [_whole(path) for path in value]
         elif field.reads in ("path", "workspace", "here") and isinstance(value, str):
-            looks_like_path = "/" in value or value in (".", "..", "~")
-            if field.reads == "path" or looks_like_path:
-                values[field.name] = _whole(value)
+            is_path = field.reads == "path" or _names_a_folder(value)
+            values[field.name] = _whole(value) if is_path else value
     return values
+
+
+def _names_a_folder(workspace: str) -> bool:
+    """A bare word is a workspace's name, unless it is a repository in the current folder."""
+    beside = bool(workspace) and os.path.exists(f"{workspace}/.git")  # noqa: PTH110 - never raises
+    return beside or "/" in workspace or workspace in (".", "..", "~")
 
 
 def _whole(path: str) -> str:

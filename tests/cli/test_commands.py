@@ -62,7 +62,8 @@ def test_the_workspace_and_base_come_from_the_current_folder(iwf, repo, tmp_path
     here = iwf.json(*add, cwd=repo.path / "src", stdin="\ufeff# Café\r\nmore\r\n".encode())
     there = iwf.json(*add, cwd=tmp_path / "side", stdin=b"x")
     assert (here["title"], here["base"], there["base"]) == ("Café", "main", "side")
-    assert here["workspace"] == there["workspace"]
+    beside = iwf.json(*add, "--workspace", repo.path.name, cwd=tmp_path, stdin=b"x")
+    assert here["workspace"] == there["workspace"] == beside["workspace"]
 
 
 @pytest.mark.parametrize(
