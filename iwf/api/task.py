@@ -74,10 +74,10 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     files_tree: Annotated[str | None, about("The git tree of its worktree, as it is now.")] = None
     conflicts_with: Annotated[list[str], about("The tasks that it would conflict with.")] = []
     base_conflicts: Annotated[list[str], about("Its files that conflict with the base.")] = []
-    resolving: Annotated[bool, about("Its last work was to resolve an update's clashes.")] = False
     risk: Annotated[str | None, about("LOW, MEDIUM, HIGH or CRITICAL; null with no diff.")] = None
-    stacked_on: Annotated[dict[str, str], about("Unmerged tasks below it, and their heads.")] = {}
-    stack_commit: Annotated[str | None, about("While stacked, where its own work begins.")] = None
+    stacked_on: Annotated[dict[str, str], about("The tasks below it, and their heads.")] = {}
+    ever_stacked_on: Annotated[list[str], about("Every head that it has been stacked on.")] = []
+    unresolved: Annotated[list[str], about("Files that clashed when it was restacked.")] = []
     contest: Annotated[str | None, about("The best-of-N that it is an attempt in.")] = None
     rivals: Annotated[list[str], about("The other attempts, until one is kept.")] = []
     serves: Annotated[str | None, about("The task that it only reviews or judges.")] = None

@@ -191,7 +191,7 @@ class Revision:
         """Whether a turn that ends well goes on to review."""
         task = self[task_id]
         built_on = any(other.after[task_id] == "ready" for other in self._successors(task_id))
-        return task.finish or task.resolving or built_on
+        return task.finish or built_on
 
     def start_if_due(self, task_id: str) -> None:
         task = self[task_id]
