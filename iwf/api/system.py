@@ -49,8 +49,3 @@ class StopServer(Operation[None]):
     """Stop the server. Agents go on unless `agents` is set."""
 
     agents: bool = False
-
-
-@operation("server.code", "POST /server/code", command=False)
-class NewSignInCode(Operation[str]):
-    """Make a code for /login?code= that works once, within two minutes."""

@@ -6,7 +6,6 @@ from ..agents.service import Agents
 from ..api.system import (
     Changes,
     Config,
-    NewSignInCode,
     ReadChanges,
     SetConfig,
     ShowConfig,
@@ -67,7 +66,3 @@ class System(Service):
         if request.agents:
             await self.engine.service(Agents).stop_all()
         self.engine.stop_requested.set()
-
-    @handles(NewSignInCode)
-    async def new_code(self, _: NewSignInCode) -> str:
-        return self.engine.keys.new_code()
