@@ -1,13 +1,12 @@
 """The data folder's token, and the credentials that are derived from it."""
 
+import hashlib
 import hmac
 import os
 import secrets
-import time
 from pathlib import Path
 
 AGENT_TOKEN = "IWF_AGENT_TOKEN"
-CODE_SECONDS = 120
 
 
 def same(given: str, expected: str) -> bool:
@@ -22,45 +21,69 @@ def write_private(path: Path, content: bytes) -> None:
     staged.replace(path)
 
 
+def _sign(key: str, purpose: str) -> str:
+    return hmac.new(key.encode(), purpose.encode(), "sha256").hexdigest()
+
+
+def _random_key() -> str:
+    return secrets.token_hex(24)
+
+
+def _kept(path: Path) -> str:
+    if not (key := path.exists() and path.read_text("utf-8-sig", "replace").strip()):
+        write_private(path, (key := _random_key()).encode())
+    return key
+
+
+def _folder_mark(home: Path) -> str:
+    return hashlib.sha256(os.fsencode(home)).hexdigest()[:8]
+
+
 class Keys:
+    """Devices hang off the token, and end with it. Agents hang off a secret that outlasts it."""
+
     def __init__(self, home: Path) -> None:
-        path = home / "token"
-        if not path.exists() or not path.read_text().strip():
-            write_private(path, secrets.token_hex(24).encode())
-        self.token = path.read_text().strip()
-        self.cookie_name = f"iwf-{self._derive('cookie name')[:8]}"
-        self.cookie = self._derive("cookie")
-        self._codes: dict[str, float] = {}
+        self._token_file = home / "token"
+        self._secret = _kept(home / "secret")
+        self.token = _kept(self._token_file)
+        self.agent_prefix = f"agent.{_folder_mark(home)}."
+        # Two servers on one host share the browser's cookies.
+        self.cookie_name = f"iwf-{self.derive('cookie name')[:8]}"
+        self.return_cookie_name = f"{self.cookie_name}-return"
+
+    def derive(self, purpose: str) -> str:
+        """A secret for one purpose that stays the same for this data folder."""
+        return _sign(self._secret, purpose)
+
+    def replace_token(self) -> None:
+        write_private(self._token_file, (token := _random_key()).encode())
+        self.token = token
+
+    @property
+    def token_mark(self) -> str:
+        """Tells one token from another, and gives neither away."""
+        return _sign(self.token, "mark")[:16]
+
+    def cookie(self, device_id: str) -> str:
+        return f"{device_id}.{_sign(self.token, f'device {device_id}')}"
+
+    def device_of(self, cookie: str) -> str | None:
+        """The device that a cookie was made for, if it is genuine. It may have been revoked."""
+        device_id = cookie.partition(".")[0]
+        return device_id if device_id.isalnum() and same(cookie, self.cookie(device_id)) else None
 
     def agent_token(self, task_id: str) -> str:
         """The restricted credential of a task's agent. It starts with `agent_prefix`."""
-        return f"{self.agent_prefix}{task_id}.{self._derive(f'agent {task_id}')}"
-
-    @property
-    def agent_prefix(self) -> str:
-        return f"agent.{self._derive('folder')[:8]}."
+        return f"{self.agent_prefix}{task_id}.{self.derive(f'agent {task_id}')}"
 
     def task_of(self, token: str) -> str | None:
         """The task that an agent's credential belongs to, if it is genuine."""
         task_id = token.removeprefix(self.agent_prefix).partition(".")[0]
         return task_id if task_id.isalnum() and same(token, self.agent_token(task_id)) else None
 
-    def new_code(self) -> str:
-        """A sign-in code that works once, for places that others can see, such as `ps`."""
-        code = secrets.token_hex(16)
-        self._codes[code] = time.monotonic() + CODE_SECONDS
-        return code
-
-    def redeem(self, code: str) -> bool:
-        return self._codes.pop(code, 0) > time.monotonic()
-
-    def _derive(self, purpose: str) -> str:
-        return hmac.new(self.token.encode(), purpose.encode(), "sha256").hexdigest()
-
 
 def agent_token_for(home: Path) -> str | None:
     """This process's credential, if it runs inside an agent of that data folder."""
-    token = os.environ.get(AGENT_TOKEN)
+    token = os.environ.get(AGENT_TOKEN, "")
     # An agent may also run an iwf of its own, in another data folder.
-    ours = token and (home / "token").exists() and token.startswith(Keys(home).agent_prefix)
-    return token if ours else None
+    return token if token.startswith(f"agent.{_folder_mark(home)}.") else None

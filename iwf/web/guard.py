@@ -9,19 +9,20 @@ from urllib.parse import urlsplit
 
 from bokeh.server.tornado import BokehTornado
 from tornado.httputil import HTTPHeaders, HTTPServerRequest
-from tornado.web import OutputTransform, RequestHandler
+from tornado.web import OutputTransform
 
 from ..access.keys import same
 from ..api.operation import MAX_REQUEST_BYTES
 from ..errors import Refusal, forbidden, too_large
-from .handlers import BundleHandler, LoginHandler, RefusalHandler
+from .handlers import RefusalHandler, signed_out
 from .rest import RestHandler
-from .site import Site
+from .routes import Route, match_path, routes
+from .site import Caller, Site
 
+DEVICE_HEADER = "X-Iwf-Device"
 _STAMP_HEADER = "X-Iwf-Guard"
 _STAMP = secrets.token_hex(16)
-_BUNDLE = "/static/extensions/iwf/"
-_LOGIN_BYTES = 10_000
+_REST = Route("/api/{_*}", RestHandler, "agents too", MAX_REQUEST_BYTES)
 _RESPONSE_HEADERS = {
     # No image or frame from elsewhere: an agent's text could smuggle data out in its address.
     "Content-Security-Policy": "img-src 'self' data: blob:; frame-ancestors 'self'; "
@@ -29,8 +30,6 @@ _RESPONSE_HEADERS = {
     "Referrer-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-
-Route = tuple[type[RequestHandler], dict[str, Any]]
 
 
 def passed(headers: Mapping[str, Any]) -> bool:
@@ -41,74 +40,96 @@ def passed(headers: Mapping[str, Any]) -> bool:
 def install(site: Site) -> None:
     """Guard every Bokeh server of this process, however it was started."""
     find_bokeh_handler = BokehTornado.find_handler
+    own_routes = [*routes(), _REST]
 
     def find(app: BokehTornado, request: HTTPServerRequest, **kwargs: Any) -> Any:
         if _SafeHeaders not in app.transforms:
             app.transforms.append(_SafeHeaders)
             app.settings["log_function"] = lambda _: None  # addresses can hold the token
             app.settings["websocket_max_message_size"] = MAX_REQUEST_BYTES
+        _see_through_proxy(site, request)
+        matches = ((route, match_path(route.path, request.path)) for route in own_routes)
+        route, parts = next((found for found in matches if found[1] is not None), (None, None))
         try:
-            route = _route(site, request)
+            caller = _admit(site, request, route)
         except Refusal as refusal:
-            route = RefusalHandler, {"refusal": refusal}
+            refused = {"site": site, "refusal": refusal}
+            return app.get_handler_delegate(request, RefusalHandler, refused)
         if route:
-            return app.get_handler_delegate(request, *route)
-        # Bokeh copies the request's headers into a token that the page's scripts can read.
-        request.cookies.clear()
-        for name in ("Cookie", "Authorization"):
-            request.headers.pop(name, None)
-        request.headers[_STAMP_HEADER] = _STAMP
-        app.websocket_origins.add(request.host if _has_port(request) else f"{request.host}:80")
-        if request.path in ("/", "/ws") and "/" not in app.app_paths:
-            # `panel serve app.py` puts the page at /app.
-            request.path = min(app.app_paths) + request.path.rstrip("/")
-        if request.headers.get("Upgrade") and (
-            stream := getattr(request.connection, "stream", None)
-        ):
-            stream.set_nodelay(True)
+            given = {"site": site, "caller": caller}
+            return app.get_handler_delegate(request, route.handler, given, path_kwargs=parts)
+        _prepare_for_bokeh(app, request, caller)
         return find_bokeh_handler(app, request, **kwargs)
 
     BokehTornado.find_handler = find
 
 
-def _route(site: Site, request: HTTPServerRequest) -> Route | None:
-    """Refuses, or names one of iwf's handlers, or leaves the request to Bokeh."""
-    _check_host(site, request)
-    _check_origin(request)
-    length = request.headers.get("Content-Length", "0")
-    size = int(length) if length.isdecimal() else 0
-    if (
-        request.path == "/login"
-        and size <= _LOGIN_BYTES
-        and "Transfer-Encoding" not in request.headers
-    ):
-        return LoginHandler, {"site": site}
-    agent = _authenticate(site, request)
-    if size > MAX_REQUEST_BYTES:
-        raise too_large("The request", MAX_REQUEST_BYTES, "Send less at once.")
-    if request.path.startswith("/api/"):
-        return RestHandler, {"site": site, "agent": agent}
-    if agent:
-        raise forbidden("An agent may not open the page.", "Use the iwf command.")
-    if request.path.startswith(_BUNDLE):
-        return BundleHandler, {"name": request.path.removeprefix(_BUNDLE)}
-    return None
+def authenticate(site: Site, request: HTTPServerRequest) -> Caller:
+    """Who makes the request. A websocket will be closed when that credential is revoked."""
+    keys = site.keys
+    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
+    caller = None
+    if scheme.lower() == "bearer":
+        if same(token, keys.token):
+            caller = Caller(token=token)
+        elif task_id := keys.task_of(token):
+            caller = Caller(agent=task_id)
+    elif cookie := request.cookies.get(keys.cookie_name):
+        caller = Caller(device=keys.device_of(cookie.value))
+    if not (caller and site.honours(caller)):
+        raise signed_out("You are not signed in.")
+    stream = getattr(request.connection, "stream", None) if "Upgrade" in request.headers else None
+    if stream:
+        stream.set_nodelay(True)
+    site.welcome(caller, stream)
+    return caller
 
 
-def _check_host(site: Site, request: HTTPServerRequest) -> None:
+def check_host(site: Site, request: HTTPServerRequest) -> None:
     """Another site can point a name of its own at this machine, but not an address."""
-    name = request.host_name.strip("[]")
+    name = request.host_name.strip("[]").removesuffix(".")
     allowed = (site.settings.get("ALLOWED_HOSTS") or "").lower().replace(",", " ").split()
-    if name in ("localhost", site.settings.host.lower(), *allowed):
+    known = (urlsplit(url).hostname for url in site.roster.urls)
+    if name in ("localhost", site.settings.host.lower(), *allowed, *known):
         return
     try:
         ipaddress.ip_address(name)
     except ValueError:
         raise Refusal(
             f"iwf does not answer to the name {name!r}.",
-            "If it is yours, add it to IWF_ALLOWED_HOSTS.",
+            "If it is yours, add it to IWF_ALLOWED_HOSTS, or enter it as the proxy's address "
+            "in Settings, under Network access.",
             HTTPStatus.MISDIRECTED_REQUEST,
         ) from None
+
+
+def _admit(site: Site, request: HTTPServerRequest, route: Route | None) -> Caller:
+    audience, limit = (route.audience, route.max_bytes) if route else ("user", MAX_REQUEST_BYTES)
+    check_host(site, request)
+    _check_origin(request)
+    caller = Caller() if audience == "anyone" else authenticate(site, request)
+    if caller.agent and audience == "user":
+        raise forbidden("An agent may not open the page.", "Use the iwf command.")
+    length = request.headers.get("Content-Length", "0")
+    if length.isdecimal() and (len(length) > 20 or int(length) > limit):
+        raise too_large("The request", limit, "Send less at once.")
+    # For a body that comes in chunks, and so states no length.
+    request.connection.set_max_body_size(limit)  # type: ignore[union-attr]
+    return caller
+
+
+def _see_through_proxy(site: Site, request: HTTPServerRequest) -> None:
+    """Make the request what the browser sent, whether or not a proxy kept its host and path."""
+    headers = request.headers
+    if headers.get("X-Forwarded-Proto") == "https":
+        request.protocol = "https"
+    for url in map(urlsplit, site.roster.urls):
+        if headers.get("Origin") == f"{url.scheme}://{url.netloc}":
+            request.host = headers["Host"] = url.netloc
+        if request.host.lower() == url.netloc:
+            request.protocol = url.scheme
+        if url.path and request.path.startswith(f"{url.path}/"):
+            request.path = request.path.removeprefix(url.path)
 
 
 def _check_origin(request: HTTPServerRequest) -> None:
@@ -116,38 +137,36 @@ def _check_origin(request: HTTPServerRequest) -> None:
     origin = headers.get("Origin")
     foreign = origin is not None and origin.partition("://")[2].lower() != request.host.lower()
     # Cookies ignore ports, so a page on another port of this machine counts as foreign too.
+    # A service worker passes a navigation on with the destination `empty`.
+    navigates = headers.get("Sec-Fetch-Mode") == "navigate" and request.method == "GET"
     embedded = headers.get("Sec-Fetch-Site") in ("same-site", "cross-site") and not (
-        headers.get("Sec-Fetch-Dest") == "document" and request.method == "GET"
+        navigates and headers.get("Sec-Fetch-Dest") in ("document", "empty")
     )
     if foreign or embedded:
-        raise forbidden("The request came from another site.", "Open iwf by its own address.")
+        raise forbidden(
+            "The request came from another site.",
+            "Open iwf by its own address. Behind a proxy, set IWF_PUBLIC_URL to that address.",
+        )
 
 
-def _authenticate(site: Site, request: HTTPServerRequest) -> str | None:
-    """Returns the task of a calling agent, or None for the user."""
-    keys = site.keys
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    if scheme.lower() == "bearer":
-        if same(token, keys.token):
-            return None
-        if task_id := keys.task_of(token):
-            return task_id
-    elif (cookie := request.cookies.get(keys.cookie_name)) and same(cookie.value, keys.cookie):
-        return None
-    raise Refusal(
-        "You are not signed in.",
-        "Run iwf status on the computer that runs iwf, for the sign-in link and the token.",
-        HTTPStatus.UNAUTHORIZED,
-    )
-
-
-def _has_port(request: HTTPServerRequest) -> bool:
-    return urlsplit(f"//{request.host}").port is not None
+def _prepare_for_bokeh(app: BokehTornado, request: HTTPServerRequest, caller: Caller) -> None:
+    # Bokeh copies the request's headers into a token that the page's scripts can read.
+    request.cookies.clear()
+    for name in ("Cookie", "Authorization"):
+        request.headers.pop(name, None)
+    request.headers[_STAMP_HEADER] = _STAMP
+    request.headers[DEVICE_HEADER] = caller.device or ""
+    has_port = request.host.rpartition(":")[2].isdecimal() and ":" in request.host
+    app.websocket_origins.add(request.host if has_port else f"{request.host}:80")
+    if request.path in ("/", "/ws") and "/" not in app.app_paths:
+        # `panel serve app.py` puts the page at /app.
+        request.path = min(app.app_paths) + request.path.rstrip("/")
 
 
 class _SafeHeaders(OutputTransform):
     def transform_first_chunk(
         self, status_code: int, headers: HTTPHeaders, chunk: bytes, finishing: bool
     ) -> tuple[int, HTTPHeaders, bytes]:
-        headers.update(_RESPONSE_HEADERS)
+        for name, value in _RESPONSE_HEADERS.items():
+            headers.add(name, value)  # a browser obeys a handler's own policy as well
         return status_code, headers, chunk

@@ -1,47 +1,120 @@
-"""Small routes: signing in, refusals, and iwf's own static files."""
+"""What all of iwf's HTTP and websocket handlers share."""
 
-import mimetypes
+import logging
 from http import HTTPStatus
-from importlib.resources import files
 from pathlib import Path
+from typing import Any
+from urllib.parse import quote
 
 import msgspec
 from tornado.template import Template
-from tornado.web import RequestHandler, stream_request_body
+from tornado.web import HTTPError, RequestHandler, stream_request_body
+from tornado.websocket import WebSocketHandler
 
-from ..access.keys import same
-from ..errors import Refusal, missing
-from .site import Site
+from ..api.operation import Operation, Result
+from ..engine.engine import Engine, calling_agent
+from ..errors import Refusal, unavailable
+from .site import Caller, Site
 
-DIST = Path(str(files("iwf.assets") / "dist"))
 _NOTICE = Template(Path(__file__).with_name("notice.html").read_text("utf-8"))
-_COOKIE_DAYS = 365
+_SAFE_TO_SHOW = ("image/png", "image/jpeg", "image/gif", "image/webp", "image/avif")
+_RETURN_SECONDS = 900
+log = logging.getLogger(__name__)
+
+
+def signed_out(cause: str) -> Refusal:
+    remedy = "On the computer that runs iwf, iwf pair shows a code and iwf status the token."
+    return Refusal(cause, remedy, HTTPStatus.UNAUTHORIZED)
 
 
 class Handler(RequestHandler):
-    def check_xsrf_cookie(self) -> None:
-        """The guard has checked where the request came from."""
+    """A `Refusal` that one of its methods raises becomes the reply."""
+
+    def initialize(self, site: Site, caller: Caller) -> None:
+        self.site = site
+        self.caller = caller
+
+    @property
+    def engine(self) -> Engine:
+        """For what no operation can carry, such as a terminal. Prefer `call`."""
+        if not self.site.engine:
+            raise unavailable(
+                "This server only relays to the iwf that owns the data folder.",
+                "Open that one: iwf status shows its address.",
+            )
+        return self.site.engine
+
+    async def call(self, request: Operation[Result]) -> Result:
+        """Carry out an operation with the caller's rights."""
+        previous = calling_agent.set(self.caller.agent)
+        try:
+            return await self.site.call(request)
+        finally:
+            calling_agent.reset(previous)
 
     def send_json(self, value: object) -> None:
         self.set_header("Content-Type", "application/json")
         self.set_header("Cache-Control", "no-store")
         self.finish(msgspec.json.encode(value))
 
+    def send_file(self, content: bytes, name: str, media_type: str | None = None) -> None:
+        """A file that is not iwf's own. Whatever it holds, it cannot run in iwf's origin."""
+        place = "inline" if media_type in _SAFE_TO_SHOW else "attachment"
+        encoded = quote(name, safe="", errors="replace")
+        self.set_header("Content-Type", media_type or "application/octet-stream")
+        self.set_header("Content-Disposition", f"{place}; filename*=UTF-8''{encoded}")
+        self.set_header("Content-Security-Policy", "sandbox; default-src 'none'")
+        self.set_header("Cache-Control", "no-store")
+        self.finish(content)
+
     def refuse(self, refusal: Refusal) -> None:
         self.set_status(refusal.status)
         if "text/html" in self.request.headers.get("Accept", ""):
             self.set_header("Cache-Control", "no-store")
-            sign_in = refusal.status == HTTPStatus.UNAUTHORIZED
-            self.finish(_NOTICE.generate(refusal=refusal, sign_in=sign_in))
+            sign_in = refusal.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS)
+            root = "../" * (self.request.path.count("/") - 1)
+            self.finish(_NOTICE.generate(refusal=refusal, sign_in=sign_in, root=root))
         else:
             self.send_json({"error": {"cause": refusal.cause, "remedy": refusal.remedy}})
+
+    def keep_cookie(self, name: str, value: str, seconds: int) -> None:
+        # Without a path it belongs to the folder that the browser sees, whatever a proxy strips.
+        secure = {"secure": True} if self.request.protocol == "https" else {}
+        options: dict[str, Any] = {"path": "", "httponly": True, "samesite": "Lax", **secure}
+        self.set_cookie(name, value, max_age=seconds, **options)
+
+    def check_xsrf_cookie(self) -> None:
+        """The guard has checked where the request came from."""
+
+    def write_error(self, status_code: int, **details: Any) -> None:
+        error = details.get("exc_info", (None, None))[1]
+        if isinstance(error, Refusal):
+            self.refuse(error)
+        elif isinstance(error, HTTPError):
+            self.refuse(Refusal(f"{HTTPStatus(status_code).phrase}.", "", status_code))
+        else:
+            remedy = "The server's log has the details."
+            self.refuse(Refusal(f"iwf failed: {error!r}.", remedy, status_code))
+
+    def log_exception(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        """Tornado would log the address, which can hold a token."""
+        if not isinstance(error, Refusal | HTTPError):
+            log.error("%s failed", type(self).__name__, exc_info=error)
+
+
+class Socket(Handler, WebSocketHandler):
+    """It is closed when its caller's credential is revoked. Refuse in `prepare`."""
+
+    def check_origin(self, origin: str) -> bool:
+        return True  # the guard has
 
 
 @stream_request_body
 class RefusalHandler(Handler):
     """Answers without keeping the request's body."""
 
-    def initialize(self, refusal: Refusal) -> None:
+    def initialize(self, site: Site, refusal: Refusal) -> None:  # type: ignore[override]
+        self.site = site
         self._refusal = refusal
 
     def prepare(self) -> None:
@@ -54,41 +127,11 @@ class RefusalHandler(Handler):
         pass
 
     def get(self) -> None:
+        request = self.request
+        signed_out = self._refusal.status == HTTPStatus.UNAUTHORIZED
+        if signed_out and request.path == "/" and request.query:
+            wanted = quote(request.query[:1000], safe="")
+            self.keep_cookie(self.site.keys.return_cookie_name, wanted, _RETURN_SECONDS)
         self.refuse(self._refusal)
 
     head = post = put = patch = delete = options = get
-
-
-class LoginHandler(Handler):
-    def initialize(self, site: Site) -> None:
-        self._keys = site.keys
-
-    def get(self) -> None:
-        keys = self._keys
-        token, code = self.get_argument("token", ""), self.get_argument("code", "")
-        if not (same(token, keys.token) or keys.redeem(code)):
-            cause = "That sign-in is wrong or has expired." if token or code else "Sign in to iwf."
-            remedy = "Run iwf status on the computer that runs iwf, for the link and the token."
-            return self.refuse(Refusal(cause, remedy, HTTPStatus.UNAUTHORIZED))
-        self.set_cookie(
-            keys.cookie_name, keys.cookie, expires_days=_COOKIE_DAYS, httponly=True, samesite="Lax"
-        )
-        return self.redirect("./", status=HTTPStatus.SEE_OTHER)
-
-    post = get
-
-
-class BundleHandler(Handler):
-    """The built files have their content's hash in their names, so they can be kept for ever."""
-
-    def initialize(self, name: str) -> None:
-        self._name = name
-
-    def get(self) -> None:
-        path = next((path for path in DIST.iterdir() if path.name == self._name), None)
-        if path is None:
-            return self.refuse(missing("There is no such file.", "Reload the page."))
-        self.set_header("Content-Type", mimetypes.guess_type(path)[0] or "application/octet-stream")
-        self.set_header("Cache-Control", "private, max-age=31536000, immutable")
-        self.write(path.read_bytes())
-        return None

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import resource
 import signal
+import sys
 import threading
 import webbrowser
 from collections.abc import Awaitable, Callable
@@ -34,21 +35,22 @@ def serve_or_open(
         except FolderInUse:
             if not (server := await_server(settings, _RIVAL_SECONDS)):
                 raise
-    _greet(server, "iwf is already running", as_json)
+    _greet(server, "iwf is already running", sign_in_link(settings, server), as_json)
     if browse:
-        webbrowser.open(_sign_in_link(settings, server))
+        webbrowser.open(sign_in_link(settings, server))
     return None
 
 
-def _sign_in_link(settings: Settings, server: Server) -> str:
+def sign_in_link(settings: Settings, server: Server) -> str:
     """A browser's command line is public, so it gets a code that works once, not the token."""
-    from ..api.system import NewSignInCode
+    from ..api.access import NewSignInCode
     from ..client import Client
 
     return f"{server.url}/login?code={Client(settings).call(NewSignInCode())}"
 
 
 async def _serve(settings: Settings, browse: bool, as_json: bool, prepare: Prepare | None) -> None:
+    from ..api.access import NewSignInCode
     from ..engine.engine import Engine
     from .page import start_page_server
     from .site import Site
@@ -62,17 +64,21 @@ async def _serve(settings: Settings, browse: bool, as_json: bool, prepare: Prepa
         sockets = listen(settings.host, settings.port)
         for signum in (signal.SIGINT, signal.SIGTERM):
             asyncio.get_running_loop().add_signal_handler(signum, engine.stop_requested.set)
-        start_page_server(site, sockets)
-        server = site.host(engine, local_url(settings.host, sockets[0].getsockname()[1]))
+        accept = start_page_server(site)
+        accept(sockets)
+        server = site.host(engine, local_url(settings.host, sockets[0].getsockname()[1]), accept)
         if prepare:
             await prepare(engine)
     except BaseException:
         engine.close()
         raise
-    _greet(server, "iwf is running", as_json)
+
+    async def new_link() -> str:
+        return f"{server.url}/login?code={await engine.call(NewSignInCode())}"
+
+    _greet(server, "iwf is running", await new_link(), as_json)
     if browse:
-        link = f"{server.url}/login?code={engine.keys.new_code()}"
-        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+        threading.Thread(target=webbrowser.open, args=[await new_link()], daemon=True).start()
     await site.exit_when_asked(engine)
 
 
@@ -84,6 +90,13 @@ def _allow_many_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-def _greet(server: Server, what: str, as_json: bool) -> None:
-    text = f"{what} at {server.url}\nSign in: {server.login_url}"
+def greeting(server: Server, what: str, one_time_link: str) -> str:
+    """Output that does not go to a terminal may end in a log, which must not hold the token."""
+    if sys.stdout.isatty():
+        return f"{what} at {server.url}\nSign in: {server.login_url}"
+    return f"{what} at {server.url}\nSign in: {one_time_link}\nFor another link, run: iwf pair"
+
+
+def _greet(server: Server, what: str, one_time_link: str, as_json: bool) -> None:
+    text = greeting(server, what, one_time_link)
     print(msgspec.json.encode(server).decode() if as_json else text, flush=True)

@@ -1,7 +1,10 @@
 """The page's document, and the Bokeh server that `iwf serve` runs for it."""
 
 import socket
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+from weakref import WeakSet
 
 import panel as pn
 from bokeh.resources import Resources
@@ -9,10 +12,12 @@ from bokeh.server.tornado import BokehTornado
 from panel.io.application import build_applications
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop
+from tornado.iostream import IOStream
 
 from ..api.operation import MAX_REQUEST_BYTES
+from ..network.listener import Accept
 from . import guard
-from .handlers import DIST
+from .bundle import DIST
 from .site import Site
 from .views import Shell
 
@@ -26,6 +31,7 @@ def build_page(site: Site) -> Shell:
     document.template = _TEMPLATE
     for name, pattern in (("font", "inter-*.woff2"), ("icon", "icon-*.svg")):
         document.template_variables[name] = f"static/extensions/iwf/{next(DIST.glob(pattern)).name}"
+    document.template_variables["device"] = pn.state.headers.get(guard.DEVICE_HEADER, "")
     query = {
         name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
@@ -37,11 +43,34 @@ def slim_resources() -> None:
     Resources._default_components[:] = ["bokeh", "bokeh-widgets", "bokeh-tables"]
 
 
-def start_page_server(site: Site, sockets: list[socket.socket]) -> None:
+def start_page_server(site: Site) -> Accept:
     guard.install(site)
     slim_resources()
     applications = build_applications({"/": lambda: build_page(site)}, title="iwf", location=False)
     app = BokehTornado(applications, compress_response=True, ico_path="none")
     app.initialize(IOLoop.current())
-    HTTPServer(app, max_buffer_size=2 * MAX_REQUEST_BYTES).add_sockets(sockets)
     app.start()
+
+    def accept(sockets: list[socket.socket]) -> Callable[[], None]:
+        server = _Server(app, max_buffer_size=2 * MAX_REQUEST_BYTES)
+        server.add_sockets(sockets)
+        return server.hang_up
+
+    return accept
+
+
+class _Server(HTTPServer):
+    """Remembers its connections, as Tornado forgets those that become websockets."""
+
+    def initialize(self, *args: Any, **options: Any) -> None:
+        super().initialize(*args, **options)
+        self._streams: WeakSet[IOStream] = WeakSet()
+
+    def handle_stream(self, stream: IOStream, address: tuple[Any, ...]) -> None:
+        self._streams.add(stream)
+        super().handle_stream(stream, address)
+
+    def hang_up(self) -> None:
+        self.stop()
+        for stream in list(self._streams):
+            stream.close()

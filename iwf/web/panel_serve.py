@@ -1,20 +1,26 @@
 """`panel serve app.py`: Panel runs the script anew for each session, the first one unguarded."""
 
+import asyncio
+import os
 import threading
 
 import panel as pn
 import psutil
 from tornado.ioloop import IOLoop
 
+from ..api.access import NewSignInCode
+from ..client.server import Server, await_server
 from ..engine.engine import Engine, FolderInUse
 from ..errors import Refusal
 from ..settings import Settings
 from . import guard
+from .launcher import greeting
 from .page import build_page, slim_resources
 from .site import Site
 from .sockets import local_url
 
 _RELOAD = '{% block preamble %}<meta http-equiv="refresh" content="1">{% endblock %}'
+_RIVAL_SECONDS = 30
 _first_run = threading.Lock()
 _sites: list[Site] = []
 
@@ -46,9 +52,14 @@ async def _host_or_join(site: Site) -> None:
     try:
         site.host(Engine(site.settings), url)
     except FolderInUse:
-        pass  # the site passes its calls on to the engine that runs
+        site.spawn(site.relay())
     except Refusal as refusal:
         raise SystemExit(f"iwf: {refusal}") from None
-    print(f"iwf is running at {url}\nSign in: {site.login_url(url)}", flush=True)
+    token = site.keys.token
+    server = Server(os.getpid(), url, f"{url}/login?token={token}", token)
+    if not site.engine:
+        await asyncio.to_thread(await_server, site.settings, _RIVAL_SECONDS)
+    link = f"{url}/login?code={await site.call(NewSignInCode())}"
+    print(greeting(server, "iwf is running", link), flush=True)
     if site.engine:
         await site.exit_when_asked(site.engine)

@@ -1,65 +1,51 @@
 """Every declared operation as a route below /api."""
 
 import asyncio
-import logging
-import re
 from functools import cache
 from http import HTTPStatus
 from typing import Any
-from urllib.parse import unquote
 
 import msgspec
 
 from ..api import declarations
 from ..api.operation import Declaration
 from ..client.fields import fields_of
-from ..engine.engine import calling_agent
 from ..errors import Refusal, invalid, missing
-from .handlers import Handler
+from .handlers import Handler, signed_out
 from .openapi import describe_api
-from .site import Site
-
-log = logging.getLogger(__name__)
+from .routes import match_path
 
 
 @cache
-def _routes() -> list[tuple[re.Pattern[str], Declaration]]:
+def _declared() -> list[Declaration]:
     # Fixed paths first, so that /runs/check is not taken for the run called check.
-    ordered = sorted(declarations().values(), key=lambda declaration: "{" in declaration.path)
-    return [(re.compile(re.sub(r"\{(\w+)\}", r"(?P<\1>[^/]+)", d.path)), d) for d in ordered]
+    return sorted(declarations().values(), key=lambda declaration: "{" in declaration.path)
 
 
 class RestHandler(Handler):
     _reading: "asyncio.Task[Any] | None" = None
 
-    def initialize(self, site: Site, agent: str | None) -> None:
-        self._site = site
-        self._agent = agent
-
-    async def get(self) -> None:
+    async def get(self, **_: str) -> None:
         path = self.request.path.removeprefix("/api")
+        if path == "/openapi.json":
+            return self.send_json(describe_api())
         try:
-            if path == "/openapi.json":
-                return self.send_json(describe_api())
             declaration, fields = self._find(path)
             in_query = declaration.method in ("GET", "DELETE")
             given = self._query(declaration) if in_query else self._body()
             request = declaration.parse(given | fields, strict=not in_query)
-            calling_agent.set(self._agent)
             if declaration.method == "GET":
                 self._reading = asyncio.current_task()
-            self.send_json(await self._site.call(request))
+            result = await self.call(request)
+            if self._reading and not self.site.honours(self.caller):
+                raise signed_out("You were signed out while you waited.")
+            self.send_json(result)
         except Refusal as refusal:
             self.refuse(refusal)
         except asyncio.CancelledError:
             pass
-        except Exception as fault:
-            log.exception("%s %s failed", self.request.method, path)
-            cause, remedy = f"iwf failed: {fault!r}.", "The server's log has the details."
-            self.refuse(Refusal(cause, remedy, HTTPStatus.INTERNAL_SERVER_ERROR))
         finally:
             self._reading = None
-            calling_agent.set(None)
 
     post = put = patch = delete = get
 
@@ -69,10 +55,12 @@ class RestHandler(Handler):
             self._reading.cancel()
 
     def _find(self, path: str) -> tuple[Declaration, dict[str, str]]:
-        matches = [(match, d) for pattern, d in _routes() if (match := pattern.fullmatch(path))]
-        for match, declaration in matches:
+        matches = [
+            (parts, d) for d in _declared() if (parts := match_path(d.path, path)) is not None
+        ]
+        for parts, declaration in matches:
             if declaration.method == self.request.method:
-                return declaration, {k: unquote(v) for k, v in match.groupdict().items()}
+                return declaration, parts
         if matches:
             allowed = ", ".join(declaration.method for _, declaration in matches)
             self.set_header("Allow", allowed)

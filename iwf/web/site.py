@@ -2,14 +2,38 @@
 
 import asyncio
 import os
-from typing import NoReturn
+import time
+from collections.abc import Coroutine
+from contextlib import suppress
+from contextvars import Context
+from typing import Any, NamedTuple, NoReturn
+from weakref import WeakKeyDictionary
 
-from ..access.keys import Keys
+from tornado.iostream import IOStream
+
+from ..access.keys import Keys, same
+from ..access.service import Access
+from ..api.access import ReadRoster, Roster, TouchDevice
 from ..api.operation import Operation, Result
+from ..api.system import ReadChanges
 from ..client.server import Server, announce
 from ..client.transport import RemoteGateway
 from ..engine.engine import Engine, calling_agent
+from ..errors import Refusal
+from ..network.listener import Accept
+from ..network.service import Network
 from ..settings import Settings
+
+_TOUCH_SECONDS = 60
+_RETRY_SECONDS = 1
+
+
+class Caller(NamedTuple):
+    """Who sent a request: a browser, a task's agent or the token's holder. Empty if unknown."""
+
+    device: str | None = None
+    agent: str | None = None
+    token: str | None = None
 
 
 class Site:
@@ -17,19 +41,67 @@ class Site:
         settings.make_home()
         self.settings = settings
         self.keys = Keys(settings.home)
+        self.roster = Roster()
         self.engine: Engine | None = None
         self._remote = RemoteGateway(settings)
+        self._websockets: WeakKeyDictionary[IOStream, Caller] = WeakKeyDictionary()
+        self._touched: dict[str, float] = {}
+        self._background: set[asyncio.Task[None]] = set()
 
-    def login_url(self, url: str) -> str:
-        return f"{url}/login?token={self.keys.token}"
-
-    def host(self, engine: Engine, url: str) -> Server:
-        """Serve this engine, and tell clients where."""
+    def host(self, engine: Engine, url: str, accept: Accept | None = None) -> Server:
+        """Serve this engine, and tell clients where. `accept` lets it listen on more addresses."""
         self.engine = engine
         self.keys = engine.keys
-        server = Server(os.getpid(), url, self.login_url(url), self.keys.token)
-        announce(self.settings, server)
-        return server
+        access = engine.service(Access)
+        announced = None
+
+        def follow() -> Server:
+            nonlocal announced
+            self._adopt(access.roster())
+            token = self.keys.token
+            server = Server(os.getpid(), url, f"{url}/login?token={token}", token)
+            if server != announced:
+                announce(self.settings, announced := server)
+            return server
+
+        access.watchers.append(follow)
+        engine.service(Network).serve(url, accept)
+        return follow()
+
+    async def relay(self) -> NoReturn:
+        """Keep up with the sign-ins and revocations of an engine in another process."""
+        number = 0
+        while True:
+            try:
+                changes = await self.call(ReadChanges(number, wait=300, task=""))
+                if changes.reset or "access" in changes.topics:
+                    await self.catch_up()
+                number = changes.number
+            except Refusal:
+                number = 0
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def catch_up(self) -> None:
+        if not self.engine:
+            self.keys = Keys(self.settings.home)
+            self._adopt(await self.call(ReadRoster()))
+
+    def honours(self, caller: Caller) -> bool:
+        """Whether a genuine credential has not been revoked."""
+        if caller.token:
+            return same(caller.token, self.keys.token)
+        return bool(caller.agent) or caller.device in self.roster.devices
+
+    def welcome(self, caller: Caller, websocket: IOStream | None) -> None:
+        if websocket:
+            self._websockets[websocket] = caller
+        if caller.device and time.time() - self._touched.get(caller.device, 0) > _TOUCH_SECONDS:
+            self._touched[caller.device] = time.time()
+            self.spawn(self._touch(caller.device))
+
+    def spawn(self, work: Coroutine[Any, Any, None]) -> None:
+        self._background.add(task := asyncio.create_task(work, context=Context()))
+        task.add_done_callback(self._background.discard)
 
     async def exit_when_asked(self, engine: Engine) -> NoReturn:
         await engine.stop_requested.wait()
@@ -44,3 +116,13 @@ class Site:
             return await self.engine.call(request)
         agent = calling_agent.get()
         return await self._remote.call(request, self.keys.agent_token(agent) if agent else "")
+
+    def _adopt(self, roster: Roster) -> None:
+        self.roster = roster
+        for websocket, caller in list(self._websockets.items()):
+            if not self.honours(caller):
+                websocket.close()
+
+    async def _touch(self, device_id: str) -> None:
+        with suppress(Refusal):
+            await self.call(TouchDevice(device_id))

@@ -6,6 +6,7 @@ import socket
 from tornado.netutil import bind_sockets
 
 from ..errors import Refusal
+from ..network.addresses import http_url
 from ..settings import DEFAULT_PORT
 
 _PORTS_TRIED = 100
@@ -31,4 +32,4 @@ def listen(host: str, port: int | None) -> list[socket.socket]:
 def local_url(host: str, port: int) -> str:
     """How this machine reaches a server that listens there."""
     host = {"0.0.0.0": "127.0.0.1", "::": "::1", "": "127.0.0.1"}.get(host, host)
-    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+    return http_url(host, port)

@@ -101,7 +101,7 @@ def test_the_link_becomes_a_cookie_that_the_page_cannot_read(served):
     payload = str(get_token_payload(re.search(r'"token":\s*"([^"]+)"', page.text)[1]))
     assert "Guard" in payload
     assert not any(secret in payload for secret in (served.server.token, *http.cookies.values()))
-    assert served.log.count(served.server.token) == 1  # the link that it prints
+    assert served.server.token not in served.log
 
 
 def test_a_sign_in_code_works_once(served):

@@ -1,0 +1,1 @@
+"""Reaching iwf from other devices: interfaces, Tailscale and proxies."""
