@@ -79,7 +79,9 @@ class Turn(Struct):
         elif self.unread:
             self.running = True  # a message that came too late for this turn starts the next
         elif change.report(task_id, Trigger.TURN_ENDED):
-            goes_on = ended.outcome == "completed" and (task.finish or self.finishes)
+            goes_on = ended.outcome == "completed" and (
+                self.finishes or change.finishes_itself(task_id)
+            )
             if goes_on and change[task_id].state is State.IDLE:
                 change.report(task_id, Trigger.FINISH)
 
