@@ -1,67 +1,235 @@
 import ReviewNotes from "additions:review_notes";
-import { useState } from "preact/hooks";
+import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { Button, Counts, Empty, Failed, Loading, plural } from "../kit/parts.jsx";
-import { Verb } from "../kit/verbs.jsx";
-import { File, useNear } from "./file.jsx";
+import { Button, Counts, Empty, Failed, Icon, Loading, plural, useDraft } from "../kit/parts.jsx";
+import { useKeys, useResize } from "../kit/reading.js";
+import { Tree } from "../kit/tree.jsx";
+import { Files } from "./files.jsx";
+import { Footer } from "./footer.jsx";
+import { ICONS } from "./icons.js";
+import { useNotes } from "./notes.js";
 
 export { default as css } from "./view.css";
 
-const FILES_AT_A_TIME = 30;
+const SCOPES = { all: "All changes", "last-turn": "Last turn", unseen: "Since I last looked" };
+const WIDE_PIXELS = 820;
+const SPLIT_PIXELS = 560;
+const NONE = [];
 
-const More = ({ show }) => (
-  <p class="note" ref={useNear(show)}>
-    Loading more files…
-  </p>
+function useSwitch(name) {
+  const [value, setValue] = useDraft(`diff.${name}`);
+  return [Boolean(value), () => setValue(value ? "" : "on")];
+}
+
+const Tool = ({ icon, ...rest }) => (
+  <Button kind="quiet" {...rest}>
+    <Icon path={ICONS[icon]} />
+  </Button>
 );
 
-function Files({ diff }) {
-  const [shown, setShown] = useState(FILES_AT_A_TIME);
+function Scope({ scope, turns }) {
+  const link = useLink();
+  const earlier = Array.from({ length: turns > 1 ? turns : 0 }, (_, n) => `${turns - n}`);
   return (
-    <div class="files">
-      {diff.files.slice(0, shown).map((file) => (
-        <File key={file.path + file.old_blob + file.new_blob} id={diff.id} file={file} />
+    <select
+      class="scope"
+      aria-label="Which changes"
+      value={scope}
+      onChange={({ target }) => link.act("choose", target.value)}
+    >
+      {[...new Set([...Object.keys(SCOPES), ...earlier, scope])].map((value) => (
+        <option key={value} value={value}>
+          {SCOPES[value] ?? `Turn ${value}`}
+        </option>
       ))}
-      {diff.files.length > shown && (
-        <More key={shown} show={() => setShown(shown + FILES_AT_A_TIME)} />
+    </select>
+  );
+}
+
+function FileTree({ files, selected, isViewed, onOpen }) {
+  const byPath = useMemo(() => new Map(files.map((file) => [file.path, file])), [files]);
+  const entries = useMemo(
+    () =>
+      files.map(({ path, risk }) => ({
+        path,
+        parts: risk ? ["Read these first", path] : undefined,
+      })),
+    [files],
+  );
+  const describe = (path) => {
+    const file = byPath.get(path);
+    if (!file) return {};
+    const counts = file.added + file.removed > 0 && (
+      <Counts added={file.added} removed={file.removed} />
+    );
+    return { status: file.status, note: isViewed(file) ? <Icon path={ICONS.check} /> : counts };
+  };
+  return (
+    <div class="side">
+      <Tree
+        label="Changed files"
+        entries={entries}
+        selected={selected}
+        describe={describe}
+        onOpen={onOpen}
+      />
+    </div>
+  );
+}
+
+function Review({ task, scope, changes, notes, wantedFile }) {
+  const sheet = useRef();
+  const [width, setWidth] = useState(0);
+  const [split, toggleSplit] = useSwitch("split");
+  const [ignoreWhitespace, toggleWhitespace] = useSwitch("whitespace");
+  const [treeFlipped, setTreeFlipped] = useState(false);
+  const [chosen, setPlace] = useState({});
+  const { diff, first, error } = changes ?? {};
+  const files = diff?.files ?? NONE;
+  const { isViewed, isOpen, threadsOf, compose, toggle, mark } = useNotes(task, diff, notes);
+  useResize(sheet, (size) => setWidth(size.width));
+  useEffect(() => {
+    if (wantedFile) setPlace({ path: wantedFile, jump: true });
+  }, [wantedFile]);
+
+  const wide = width >= WIDE_PIXELS;
+  const treeShown = files.length > 0 && wide !== treeFlipped;
+  const at = Math.max(
+    files.findIndex((file) => file.path === chosen.path),
+    0,
+  );
+  const place = files[at]?.path === chosen.path ? chosen : { path: files[at]?.path };
+  const go = (file) => file && setPlace({ path: file.path, jump: "focus" });
+  const markAndGoOn = () => {
+    if (!files[at]) return;
+    const viewed = !isViewed(files[at]);
+    mark(files[at], viewed);
+    const rest = [...files.slice(at + 1), ...files.slice(0, at)];
+    go((viewed && rest.find((file) => !isViewed(file))) || files[at]);
+  };
+  const flipTree = () => setTreeFlipped(!treeFlipped);
+  useKeys({
+    n: () => go(files[at + 1]),
+    p: () => go(files[at - 1]),
+    v: markAndGoOn,
+    o: () => files[at] && toggle(files[at], !isOpen(files[at])),
+    s: toggleSplit,
+    w: toggleWhitespace,
+    t: flipTree,
+  });
+
+  const propsOf = (file) => ({
+    id: task.id,
+    first: file === files[0] && first,
+    viewed: isViewed(file),
+    threads: threadsOf(file),
+    split: split && width >= SPLIT_PIXELS,
+    ignoreWhitespace,
+    compose,
+    toggle,
+    mark: (one, viewed) => {
+      mark(one, viewed);
+      if (one === files[at]) setPlace({ path: one.path, jump: true });
+    },
+  });
+  const openFromTree = (path) => {
+    setPlace({ path, jump: wide ? true : "focus" });
+    if (!wide) setTreeFlipped(false);
+  };
+  const body = () => {
+    if (error) return <Failed error={error} />;
+    if (!diff) return <Loading />;
+    if (files.length) {
+      return (
+        <Files
+          key={scope}
+          files={files}
+          place={place}
+          setPlace={setPlace}
+          isOpen={isOpen}
+          propsOf={propsOf}
+        />
+      );
+    }
+    return scope === "all" ? (
+      <Empty title="No changes" text={`Its files are the same as on ${task.base}.`} />
+    ) : (
+      <Empty title="Nothing in this part" text="Choose All changes to see the rest." />
+    );
+  };
+  const sum = (name) => files.reduce((total, file) => total + file[name], 0);
+  const viewed = files.filter(isViewed).length;
+  return (
+    <div class={`sheet diff ${wide ? "" : "narrow"}`} ref={sheet}>
+      {diff && (
+        <div class="notes">
+          <ReviewNotes task={task} diff={diff} />
+        </div>
       )}
+      <div class="toolbar">
+        {wide && (
+          <Tool icon="files" label="File tree (t)" aria-pressed={treeShown} onClick={flipTree} />
+        )}
+        <Scope scope={scope} turns={task.turns} />
+        <span class="grow clip muted totals">
+          {diff &&
+            `${viewed ? `${viewed} of ` : ""}${plural(files.length, "file")}${viewed ? " viewed" : ""} `}
+          {files.length > 0 && <Counts added={sum("added")} removed={sum("removed")} />}
+        </span>
+        <Tool
+          icon="whitespace"
+          label="Ignore whitespace (w)"
+          aria-pressed={ignoreWhitespace}
+          onClick={toggleWhitespace}
+        />
+        {width >= SPLIT_PIXELS && (
+          <Tool icon="split" label="Side by side (s)" aria-pressed={split} onClick={toggleSplit} />
+        )}
+        <div class="progress" style={{ scale: `${viewed / (files.length || 1)} 1` }} />
+      </div>
+      <div class="body">
+        {treeShown && (
+          <FileTree files={files} selected={place.path} isViewed={isViewed} onOpen={openFromTree} />
+        )}
+        {body()}
+      </div>
+      <Footer task={task} diff={diff} comments={notes?.comments ?? NONE}>
+        {!wide && files.length > 1 && (
+          <>
+            <Tool icon="files" label="File tree (t)" aria-pressed={treeShown} onClick={flipTree} />
+            <Tool icon="check" label="Mark as viewed and go on (v)" onClick={markAndGoOn} />
+          </>
+        )}
+      </Footer>
     </div>
   );
 }
 
 export default function Diff() {
   const link = useLink();
-  const taskId = useParam("task_id");
-  const { review, failed } = usePushed();
+  const [taskId, scope, route] = [useParam("task_id"), useParam("scope"), useParam("route")];
+  const { task, changes, notes, failed } = usePushed();
+  const turn = /^[1-9]\d{0,8}$/.test(route?.turn) && route.turn;
+  const shownBefore = useRef();
+  useEffect(() => {
+    if (!taskId) return;
+    // A part of one task's changes says nothing of the next task.
+    const another = shownBefore.current && shownBefore.current !== taskId;
+    if (turn || another) link.act("choose", turn || "all");
+    shownBefore.current = taskId;
+  }, [link, taskId, turn]);
   if (!taskId) return <Empty title="No task chosen" text="Pick one on the board." />;
   if (failed) return <Failed error={failed} />;
-  if (review?.task.id !== taskId) return <Loading />;
-  const { task, diff } = review;
-  if (!diff) return <Empty title="Not started" text="Its changes will show here." />;
-
-  const sum = (name) => diff.files.reduce((total, file) => total + file[name], 0);
-  const merge = () => link.attempt("task.merge", { id: task.id, tree: diff.tree });
+  if (task?.id !== taskId) return <Loading />;
+  if (!task.start_commit) return <Empty title="Not started" text="Its changes will show here." />;
   return (
-    <div class="diff">
-      <ReviewNotes task={task} diff={diff} />
-      {diff.files.length ? (
-        <Files key={task.id} diff={diff} />
-      ) : (
-        <Empty title="No changes" text={`Its files are the same as on ${task.base}.`} />
-      )}
-      <footer class="row">
-        <span class="grow clip muted">
-          {plural(diff.files.length, "file")}{" "}
-          <Counts added={sum("added")} removed={sum("removed")} />
-        </span>
-        {task.state === "awaiting_review" && task.error && <Verb task={task} verb="finish" />}
-        <Verb task={task} verb="discard" />
-        {task.verbs.includes("merge") && (
-          <Button kind="primary" onClick={merge}>
-            <span class="clip">Merge into {task.base}</span>
-          </Button>
-        )}
-      </footer>
-    </div>
+    <Review
+      key={taskId}
+      task={task}
+      scope={scope}
+      changes={changes?.id === taskId && changes.scope === scope ? changes : undefined}
+      notes={notes?.id === taskId ? notes : undefined}
+      wantedFile={route?.file}
+    />
   );
 }

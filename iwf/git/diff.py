@@ -1,12 +1,19 @@
 """Differences between trees and between blobs, whatever the user's diff settings."""
 
+import re
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from ..api.review import ChangedFile
+from ..errors import missing, too_large
 from . import command as git
 from .repository import Repository
 
+MAX_TEXT_BYTES = 20_000_000
+"""Git calls a larger file binary without reading it."""
+
+_LIMIT = ("-c", f"core.bigFileThreshold={MAX_TEXT_BYTES}")
+_HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 _STATUS: dict[str, Literal["added", "deleted", "renamed"]] = {
     "A": "added",
     "D": "deleted",
@@ -16,7 +23,7 @@ _STATUS: dict[str, Literal["added", "deleted", "renamed"]] = {
 
 async def changed_files(repository: Repository, old: str, new: str) -> list[ChangedFile]:
     args = ("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", "--ignore-submodules=none")
-    return list(parse_changes((await git.run(repository.path, *args, old, new)).names))
+    return list(parse_changes((await git.run(repository.path, *_LIMIT, *args, old, new)).names))
 
 
 def parse_changes(fields: list[str]) -> Iterator[ChangedFile]:
@@ -46,19 +53,43 @@ def parse_changes(fields: list[str]) -> Iterator[ChangedFile]:
                 field = next(stream, "")
 
 
-async def patch(repository: Repository, old: str, new: str) -> str:
-    args = ("-c", "core.quotePath=false", "diff-tree", "-r", "-p", "-M", old, new)
-    return (await git.run(repository.path, *args)).stdout.decode(errors="replace")
+async def patch(repository: Repository, old: str, new: str, paths: list[str] | None = None) -> str:
+    args = ("-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-r", "-p", "-M")
+    reply = await git.run(repository.path, *_LIMIT, *args, old, new, "--", *(paths or ()))
+    return reply.stdout.decode(errors="replace")
 
 
-async def blob(repository: Repository, blob_id: str | None) -> bytes:
-    return (await git.run(repository.path, "cat-file", "blob", blob_id)).stdout if blob_id else b""
+async def blob(repository: Repository, name: str | None, limit: int = MAX_TEXT_BYTES) -> bytes:
+    """A blob by its id or as TREE:PATH. None stands for an empty one."""
+    if name is None:
+        return b""
+    size = await git.attempt(repository.path, "cat-file", "-s", name)
+    if not size.ok:
+        raise missing(f"The repository has no {name}.", "Read the diff again.")
+    if int(size.text) > limit:
+        raise too_large("This file", limit, "Open it from the worktree.")
+    return (await git.run(repository.path, "cat-file", "blob", name)).stdout
 
 
-async def blob_patch(repository: Repository, old: str | None, new: str | None) -> bytes:
-    """The unified diff of two blobs. None stands for an empty one."""
-    if not (old and new):
-        empty = (await git.run(repository.path, "hash-object", "-w", "--stdin")).text
-        old, new = old or empty, new or empty
-    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "-U3")
-    return (await git.run(repository.path, "diff", *plain, old, new)).stdout
+class Change(NamedTuple):
+    """Lines that were replaced by others, counted from 0. Either range may be empty."""
+
+    old: range
+    new: range
+
+
+async def blob_changes(
+    repository: Repository, old: str, new: str, ignore_whitespace: bool = False
+) -> list[Change]:
+    plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--text", "--histogram")
+    bare = ("-U0", "--inter-hunk-context=0", *(["-w"] if ignore_whitespace else []))
+    reply = await git.run(
+        repository.path, "diff", *plain, *bare, old, new, env={"GIT_DIFF_OPTS": ""}
+    )
+    return [Change(_span(*at[:2]), _span(*at[2:])) for at in _HUNK.findall(reply.stdout)]
+
+
+def _span(first: bytes, count: bytes) -> range:
+    length = int(count or 1)
+    start = int(first) - bool(length)  # an empty range is named after the line before it
+    return range(start, start + length)

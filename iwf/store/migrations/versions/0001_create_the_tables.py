@@ -47,6 +47,24 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_task_workspace"), ["workspace"], unique=False)
 
     op.create_table(
+        "comment",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("task_id", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("side", sa.String(), nullable=False),
+        sa.Column("blob", sa.String(), nullable=False),
+        sa.Column("line", sa.Integer(), nullable=False),
+        sa.Column("quote", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.Column("author", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    with op.batch_alter_table("comment", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_comment_task_id"), ["task_id"], unique=False)
+
+    op.create_table(
         "effect",
         sa.Column("id", sa.Integer(), nullable=False),
         sa.Column("task_id", sa.String(), nullable=False),
@@ -73,6 +91,14 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_launch_task_id"), ["task_id"], unique=False)
 
     op.create_table(
+        "look",
+        sa.Column("task_id", sa.String(), nullable=False),
+        sa.Column("tree", sa.String(), nullable=False),
+        sa.Column("previous", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("task_id"),
+    )
+    op.create_table(
         "message",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("id", sa.String(), nullable=False),
@@ -91,4 +117,12 @@ def upgrade() -> None:
         sa.Column("text", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("task_id"),
+    )
+    op.create_table(
+        "viewed",
+        sa.Column("task_id", sa.String(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("version", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("task_id", "path"),
     )

@@ -1,0 +1,52 @@
+import MergeOptions from "additions:merge_options";
+import { useState } from "preact/hooks";
+import { useLink } from "../kit/mount.jsx";
+import { Button, Icon, plural } from "../kit/parts.jsx";
+import { useKeys } from "../kit/reading.js";
+import { Verb } from "../kit/verbs.jsx";
+import { SendReview } from "./comments.jsx";
+import { ICONS } from "./icons.js";
+
+/** `children` are the controls that a thumb needs on a narrow screen. */
+export function Footer({ task, diff, comments, children }) {
+  const link = useLink();
+  const [options, setOptions] = useState({});
+  const [sending, setSending] = useState(false);
+  const canSend = task.verbs.includes("send");
+  const review = () => setSending(canSend);
+  useKeys({ R: review });
+  const merge = () => link.attempt("task.merge", { ...options, id: task.id, tree: diff.tree });
+  return (
+    <footer class="bottom stack">
+      {comments.length > 0 && canSend && (
+        <div class="row pending">
+          <Icon path={ICONS.comment} />
+          <span class="grow clip">{plural(comments.length, "comment")} not sent yet</span>
+          <Button title="Shift+R" onClick={review}>
+            Send review
+          </Button>
+        </div>
+      )}
+      <div class="row wrap">
+        {children}
+        <Verb task={task} verb="discard" />
+        <span class="grow" />
+        {task.state === "awaiting_review" && task.error && <Verb task={task} verb="finish" />}
+        {!comments.length && canSend && (
+          <Button kind="wide-only" title="Shift+R" onClick={review}>
+            Ask for changes
+          </Button>
+        )}
+        {diff && task.verbs.includes("merge") && (
+          <div class="row merge">
+            <MergeOptions task={task} diff={diff} options={options} setOptions={setOptions} />
+            <Button kind="primary" data-shortcut="merge" onClick={merge}>
+              <span class="clip">Merge into {task.base}</span>
+            </Button>
+          </div>
+        )}
+      </div>
+      {sending && <SendReview id={task.id} comments={comments} close={() => setSending(false)} />}
+    </footer>
+  );
+}

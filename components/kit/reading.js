@@ -1,0 +1,57 @@
+// Hooks for views that show a lot of text.
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useLink } from "./mount.jsx";
+
+export const byTouch = () => matchMedia("(pointer: coarse)").matches;
+
+/** Whether the element has ever come near the visible part of the `.scroller` that holds it. */
+export function useNear(element, already = false) {
+  const [near, setNear] = useState(false);
+  useEffect(() => {
+    if (already) setNear(true);
+    if (near || already) return;
+    const observer = new IntersectionObserver(
+      (entries) => entries.some((entry) => entry.isIntersecting) && setNear(true),
+      { root: element.current.closest(".scroller"), rootMargin: "600px 0px" },
+    );
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [element, near, already]);
+  return near || already;
+}
+
+/** Calls back whenever the element changes size. */
+export function useResize(element, callback) {
+  const latest = useRef();
+  latest.current = callback;
+  useLayoutEffect(() => {
+    const observer = new ResizeObserver(([entry]) => latest.current(entry.contentRect));
+    observer.observe(element.current);
+    return () => observer.disconnect();
+  }, [element]);
+}
+
+/**
+ * Single keys, outside text fields and dialogs, while the view is visible. On iwf's own page they
+ * work wherever the focus is; in a notebook only while it is inside the view.
+ */
+export function useKeys(keys) {
+  const { el, model } = useLink();
+  const latest = useRef();
+  latest.current = keys;
+  useEffect(() => {
+    const press = (event) => {
+      const path = event.composedPath();
+      const taken = path.some((node) =>
+        node.matches?.("input:not([type=checkbox]), textarea, select, dialog, [contenteditable]"),
+      );
+      const ours = path.includes(el) || (model.route && el.checkVisibility());
+      const chord = event.ctrlKey || event.metaKey || event.altKey;
+      if (taken || !ours || chord || event.defaultPrevented || !latest.current[event.key]) return;
+      event.preventDefault();
+      latest.current[event.key]();
+    };
+    document.addEventListener("keydown", press);
+    return () => document.removeEventListener("keydown", press);
+  }, [el, model]);
+}

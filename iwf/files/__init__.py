@@ -1,0 +1,1 @@
+"""The files of a worktree or a checkout: listing, watching and editing them."""

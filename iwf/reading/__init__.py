@@ -1,0 +1,1 @@
+"""Searching transcripts, and drawing the code in them."""

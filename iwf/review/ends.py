@@ -1,0 +1,114 @@
+"""The two ends of a task's diff: for all of its work, or for a turn."""
+
+import asyncio
+import shutil
+import tempfile
+from pathlib import Path
+
+from ..api.task import Task
+from ..errors import Refusal, missing
+from ..git import command as git
+from ..git.repository import Repository
+from ..git.worktree import Worktree
+from ..landing.fork import fork_of
+from ..lifecycle.transitions import CLOSED, IN_TURN
+
+
+class LiveTree:
+    """Turns a worktree's files into a tree, again and again, through an index of its own.
+
+    Git's lock on the real one is never taken, and a large new file is read only once.
+    """
+
+    def __init__(self, worktree: Worktree) -> None:
+        self._worktree = worktree
+        self._scratch = tempfile.TemporaryDirectory(prefix="iwf-")
+        self._real: Path | None = None
+        self._copied: tuple[int, int] | None = None
+        self._turn = asyncio.Lock()
+
+    async def read(self) -> str:
+        # A reader that gives up must not leave git at work on the index for the next one.
+        return await asyncio.shield(self._read())
+
+    async def _read(self) -> str:
+        folder, index = self._worktree.path, Path(self._scratch.name, "index")
+        async with self._turn:
+            if self._real is None:
+                self._real = (
+                    folder / (await git.run(folder, "rev-parse", "--git-path", "index")).text
+                )
+            status = self._real.stat()
+            if self._copied != (status.st_ino, status.st_mtime_ns) or not index.exists():
+                index.parent.mkdir(mode=0o700, exist_ok=True)  # the system may have tidied it away
+                shutil.copy2(self._real, index)
+                self._copied = status.st_ino, status.st_mtime_ns
+            env = {"GIT_INDEX_FILE": str(index)}
+            await self._forget_ignored(env)
+            # A file that vanishes while git reads it fails the command.
+            if not (await git.attempt(folder, "add", "-A", env=env)).ok:
+                await git.run(folder, "add", "-A", env=env)
+            return (await git.run(folder, "write-tree", env=env)).text
+
+    async def _forget_ignored(self, env: dict[str, str]) -> None:
+        """Start afresh if a file that was added here has since come to be ignored."""
+        args = (
+            self._worktree.path,
+            "ls-files",
+            "-z",
+            "--cached",
+            "--ignored",
+            "--exclude-standard",
+        )
+        ours = (await git.run(*args, env=env)).stdout
+        if self._real and ours and ours != (await git.run(*args)).stdout:
+            shutil.copy2(self._real, env["GIT_INDEX_FILE"])
+
+    def __del__(self) -> None:
+        self._scratch.cleanup()
+
+
+async def whole(task: Task, worktree: Worktree, live: LiveTree) -> tuple[str, str]:
+    """The commit that the task's work is compared with, and the tree of that work."""
+    assert task.start_commit
+    repository = worktree.repository
+
+    async def fork() -> str:
+        return await fork_of(repository, task, *await worktree.heads())
+
+    if task.state not in CLOSED and worktree.exists:
+        return await asyncio.gather(fork(), live.read())
+    kept = task.head if task.head and task.state in CLOSED else f"refs/iwf/{task.id}/latest"
+    trees = [await repository.resolve(f"{c}^{{tree}}") for c in (kept, task.start_commit)]
+    if not any(trees):
+        raise Refusal(f"{repository.path} no longer has this work.", "Put the repository back.")
+    return task.fork_commit or task.start_commit, next(filter(None, trees))
+
+
+def last_turn(task: Task) -> int:
+    return max(task.turns + (task.state in IN_TURN), 1)
+
+
+async def of_turn(task: Task, repository: Repository, turn: int, now: str) -> tuple[str, str]:
+    """The snapshots before and after a turn. The last turn reaches to the tree `now`."""
+    assert task.start_commit
+    if turn > (last := last_turn(task)):
+        raise missing(f"Task {task.id} has no turn {turn}.", f"Its last turn is {last}.")
+    prefix = f"refs/iwf/{task.id}/turn-"
+    listing = await git.run(
+        repository.path, "for-each-ref", "--format=%(refname) %(objectname) %(tree)", f"{prefix}*"
+    )
+    kept = {
+        int(number): (commit, tree)
+        for number, commit, tree in (
+            row.removeprefix(prefix).split() for row in listing.text.splitlines()
+        )
+        if number.isdecimal() and int(number)
+    }
+    earlier = max((number for number in kept if number < turn), default=0)
+    before = kept[earlier][0] if earlier else task.start_commit
+    if turn == last:
+        return before, now
+    if turn not in kept:
+        raise missing(f"No snapshot of turn {turn} was kept.", "Choose another turn.")
+    return before, kept[turn][1]
