@@ -1,6 +1,7 @@
 """Settings from the environment and from `.env` in the data folder, and that folder's layout."""
 
 import os
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -32,6 +33,12 @@ class Settings:
     def folder(self, name: str, default: str) -> Path:
         """The folder that `IWF_<name>` names. A relative one is inside the data folder."""
         return (self.home / Path(self.get(name) or default).expanduser()).resolve()
+
+    def seconds(self, name: str, default: float) -> float:
+        text = self.get(name) or str(default)
+        if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or not float(text):
+            raise invalid(f"{text!r} is not a time.", f"Set IWF_{name} to a number of seconds.")
+        return float(text)
 
     @property
     def host(self) -> str:

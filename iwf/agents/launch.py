@@ -8,26 +8,33 @@ put back to the checkpoint and the output is read again from there.
 import asyncio
 import logging
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from pathlib import Path
 
 import msgspec
 from msgspec import Raw, Struct
 from sqlmodel import col, update
 
 from ..api import events
+from ..api.agent_choice import Limits
 from ..engine.effects import RETRY_SECONDS
-from ..engine.ledger import Change, Ledger
+from ..engine.engine import Engine
+from ..engine.ledger import Change
 from ..errors import Refusal
+from ..host.environment import user_environment
 from ..host.process import Process
 from ..lifecycle.transitions import IN_TURN
 from ..store.database import to_document
 from ..store.tables import LaunchRow
 from . import turns
-from .codec import Outcome, Write
+from .codec import Outcome, Taken, Write
 from .lines import LineReader
+from .mailbox import Letter
+from .masking import Held
 from .runtimes import runtime_named
+from .starting import mask_for, masked_arguments
 from .transcript import Transcript
 
 _CHECKPOINT_BYTES = 4_000_000
@@ -44,17 +51,28 @@ class Checkpoint(Struct):
     stdout: int = 0
     stderr: int = 0
     inputs: int = 0
+    secrets: list[str] = []
+    """The names of the variables to mask."""
+    held: Held | None = None
+    capped: Limits | None = None
+    """What its control group allows, if it has one."""
 
 
 class Launch:
     def __init__(
-        self, row: LaunchRow, ledger: Ledger, process: Process, transcript: Transcript
+        self,
+        row: LaunchRow,
+        engine: Engine,
+        process: Process,
+        transcript: Transcript,
+        attachments: Path,
     ) -> None:
         self.id = row.id
         self.task_id = row.task_id
         self.process = process
         self.runtime = runtime_named(row.runtime)
-        self._ledger = ledger
+        self.attachments = attachments
+        self._ledger, self._changes = engine.ledger, engine.changes
         self._transcript = transcript
         self._saved = row.checkpoint
         self._loop = asyncio.get_running_loop()
@@ -63,7 +81,16 @@ class Launch:
         self._killed = False
         self._ending: asyncio.Task[None] | None = None
         self.closed = False
+        self.lacks_secrets = False
+        """Its process is gone, and with it the values. Until they are known, nothing is read."""
+        self._mask = mask_for(self.runtime, (), {})
         if self._saved:
+            names, env = (
+                msgspec.json.decode(self._saved, type=Checkpoint).secrets,
+                process.environment(),
+            )
+            self.lacks_secrets = bool(names) and env is None
+            self._mask = mask_for(self.runtime, names, env or user_environment(names))
             self._rewind()
 
     @property
@@ -78,10 +105,22 @@ class Launch:
     def turn(self) -> turns.Turn:
         return self._state.turn
 
-    def begin(self, argv: list[str]) -> None:
+    @property
+    def capped(self) -> Limits | None:
+        return self._state.capped
+
+    def begin(
+        self, argv: list[str], secrets: list[str], env: Mapping[str, str], capped: Limits | None
+    ) -> None:
         """Prepare the first checkpoint, which the first `exchange` stores."""
         turn = turns.Turn(finishes="messages" not in self.runtime.can)
-        self._load(Checkpoint(argv, turn, self._transcript.count))
+        self._mask = mask_for(self.runtime, secrets, env)
+        shown = [self._mask.text(word) for word in masked_arguments(argv)]
+        self._load(Checkpoint(shown, turn, self._transcript.count, secrets=secrets, capped=capped))
+
+    def know_secrets(self, values: Mapping[str, str]) -> None:
+        self._mask = mask_for(self.runtime, self._state.secrets, user_environment() | dict(values))
+        self.lacks_secrets = False
 
     def follow(self, reattached: bool = False) -> None:
         self.process.follow(self.read)
@@ -103,14 +142,17 @@ class Launch:
             raise
         self._saved, self._unsaved = saved, 0
         self.process.release(self._state.inputs)
+        if any(isinstance(outcome, Taken | events.TurnEnded) for outcome in outcomes):
+            self._changes.publish("queue")
 
-    def deliver(self, messages: Iterable[tuple[str, str]]) -> Iterator[Outcome]:
-        for message_id, text in messages:
-            if message_id not in self.turn.unread:
-                self.turn.unread.append(message_id)
+    def deliver(self, letters: Iterable[Letter]) -> Iterator[Outcome]:
+        for letter in letters:
+            if letter.id not in self.turn.unread:
+                self.turn.unread.append(letter.id)
                 self.turn.running = True
-                yield events.Message(text)
-                yield from self.codec.send(message_id, text)
+                images = letter.images(self.attachments) if "images" in self.runtime.can else []
+                yield events.Message(letter.text, letter.attachments)
+                yield from self.codec.send(letter.id, letter.naming_files(self.attachments), images)
 
     def read(self) -> None:
         """Take in what the agent has printed since the last call."""
@@ -152,6 +194,8 @@ class Launch:
                 self._rewind()
                 await asyncio.sleep(RETRY_SECONDS)
         self.detach()
+        if self.begun and self._state.secrets:
+            self.process.erase_output()
 
     def _close(self) -> None:
         closing = update(LaunchRow).where(col(LaunchRow.id) == self.id).values(ended_at=time.time())
@@ -161,6 +205,7 @@ class Launch:
         else:
             with self.exchange() as (change, outcomes):
                 outcomes += [events.Answered(question.id) for question in self.turn.questions]
+                outcomes += self.turn.unbilled  # its CLI will never report these
                 if self.turn.running:
                     self.turn.unread = []  # they stay in the mailbox for the next launch
                     outcomes.append(self._last_word())
@@ -171,19 +216,33 @@ class Launch:
         status = self.process.status or 0
         if not self._killed and (ended := self.codec.exited(status)):
             return ended
+        if (
+            self.capped
+            and self.capped.max_memory
+            and status == turns.OUT_OF_MEMORY
+            and not self._killed
+        ):
+            return turns.out_of_memory(self.task_id, self.capped.max_memory)
         stream = self._stderr if self._stderr.offset else self._stdout
         tail = stream.tail(2000) if stream is self._stderr or self.turn.finishes else b""
-        words = "\n".join(tail.decode(errors="replace").strip().splitlines()[-10:])
+        lines = self._mask.text(tail.decode(errors="replace")).strip().splitlines()
+        # The first line may begin in the middle of a secret.
+        words = "\n".join(lines[bool(self._mask) and len(tail) == 2000 :][-10:])
         # A shell line may well end on a signal of its own making; an agent CLI does not.
         killed = self._killed or (status in turns.KILLED and not self.turn.finishes)
         return turns.describe_exit(status, self._state.argv, words, killed)
 
     def _read_some(self, final: bool) -> bool:
         """Returns whether there is more."""
+        if self.lacks_secrets:
+            return False
         before = self._stdout.offset + self._stderr.offset
         found = [out for line in self._stdout.take(final) for out in self.codec.decode(line)]
         for line in self._stderr.take(final):
             found.append(events.Output(line.decode(errors="replace"), "stderr"))
+        if self._mask:
+            last = final and not self._stdout.behind
+            found, self._state.held = self._mask.stream(found, self._state.held, last)
         self._unsaved += self._stdout.offset + self._stderr.offset - before
         if self._unsaved > _CHECKPOINT_BYTES or any(isinstance(o, _STORED_AT_ONCE) for o in found):
             with self.exchange() as (_, outcomes):
@@ -198,6 +257,8 @@ class Launch:
         self._state.events = self._transcript.count
 
     def _record(self, change: Change, outcomes: list[Outcome]) -> str:
+        if self._mask:
+            outcomes = [self._mask.outcome(outcome) for outcome in outcomes]
         self._append(outcomes)
         for outcome in outcomes:
             if isinstance(outcome, Write):
@@ -215,7 +276,7 @@ class Launch:
     def _checkpoint(self) -> str:
         state = self._state
         state.stdout, state.stderr = self._stdout.offset, self._stderr.offset
-        state.codec = Raw(msgspec.json.encode(self.codec))
+        state.codec = Raw(self._mask.conceal(msgspec.json.encode(self.codec)))
         return to_document(state)
 
     def _rewind(self) -> None:
@@ -224,13 +285,17 @@ class Launch:
 
     def _load(self, state: Checkpoint) -> None:
         self._state, self._unsaved = state, 0
-        self.codec = msgspec.json.decode(state.codec, type=self.runtime.codec)
+        self.codec = msgspec.json.decode(
+            self._mask.reveal(bytes(state.codec)), type=self.runtime.codec
+        )
         self._stdout = LineReader(partial(self.process.read, "stdout"), state.stdout)
         self._stderr = LineReader(partial(self.process.read, "stderr"), state.stderr)
         self._transcript.truncate(state.events)
         state.events = self._transcript.count
 
     def _note_activity(self, found: list[Outcome]) -> None:
+        if found and self._ledger[self.task_id].silent_since:
+            self._ledger.touch(self.task_id, silent_since=None)
         latest = next(filter(None, map(turns.describe_activity, reversed(found))), None)
         if latest and latest != self._activity:
             self._activity = latest

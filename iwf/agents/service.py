@@ -4,36 +4,48 @@ import asyncio
 import re
 import secrets
 import time
-from uuid import uuid4
+from collections.abc import Callable
 from weakref import WeakValueDictionary
 
-from sqlmodel import Session, col, select
+from sqlmodel import col, select
 
 from ..access.keys import AGENT_TOKEN
 from ..api import conversation as api
 from ..api import events
+from ..api.agent_choice import Limits
+from ..api.saved_agents import AgentSetup
 from ..api.task import State, Task
+from ..attachments.service import Attachments
+from ..client.server import SERVER_URL, running_server
 from ..engine.engine import Engine
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid
 from ..lifecycle.transitions import IN_TURN, RESTING, WORKING, Effect, Trigger
-from ..store.tables import LaunchRow, PromptRow
+from ..limits.effective import limits_of
+from ..roster.service import Roster
+from ..store.tables import LaunchRow
 from ..tasks.text import checked_text
-from . import mailbox
-from .codec import Start
+from ..vault.service import Locked, Vault
+from ..workspaces.service import Workspaces
+from . import mailbox, starting
+from .codec import Outcome
 from .launch import Launch
+from .opening import opening_letters
 from .runtimes import RUNTIMES, find_program, runtime_named
 from .transcript import Transcript
 
 INTERRUPT_SECONDS = 5.0
-_GO_ON = "You were interrupted. Carry on with the task from where you stopped."
 _DECISION = re.compile(r"\s*(?:(allow)|deny(?:[:\s]\s*(.*?))?)\s*", re.IGNORECASE | re.DOTALL)
 
 
 class Agents(Service):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
-        self._launches: dict[str, Launch] = {}
+        self.launches: dict[str, Launch] = {}
+        """Each task's newest, which may have closed."""
+        self.contributors: list[starting.Contributor] = []
+        self.checks: list[Callable[[Task], None]] = []
+        """Each may refuse to let a task's agent take another turn."""
         self._transcripts: WeakValueDictionary[str, Transcript] = WeakValueDictionary()
 
     def open(self) -> None:
@@ -42,11 +54,15 @@ class Agents(Service):
             rows = list(session.exec(select(LaunchRow).where(col(LaunchRow.ended_at).is_(None))))
         for row in rows:
             # One that had not begun is taken up by its task's unfinished effects.
-            if (launch := self._adopt(row)).begun:
-                launch.follow(reattached=True)
+            if not (launch := self._adopt(row)).begun:
+                continue
+            if launch.lacks_secrets:
+                self.engine.spawn(self._follow_with_secrets(launch))
+            else:  # once every service is open, and sees what it did meanwhile
+                asyncio.get_running_loop().call_soon(launch.follow, True)
 
     def close(self) -> None:
-        for launch in self._launches.values():
+        for launch in self.launches.values():
             launch.detach()
 
     def transcript(self, task_id: str) -> Transcript:
@@ -57,7 +73,7 @@ class Agents(Service):
 
     def note(self, task_id: str, *noted: events.Event) -> None:
         """Add events of iwf's own to a transcript."""
-        launch = self._launches.get(task_id)
+        launch = self.launches.get(task_id)
         if launch and launch.begun and not launch.closed:
             with launch.exchange() as (_, outcomes):
                 outcomes += noted
@@ -66,37 +82,46 @@ class Agents(Service):
             transcript.append(noted)
             transcript.close()
 
+    def check(self, task: Task) -> None:
+        for check in self.checks:
+            check(task)
+
     async def stop_all(self) -> None:
+        await asyncio.sleep(0)  # an engine that was opened only for this has yet to follow them
         working = [key for state in WORKING for key in self.ledger.plan.by_state[state]]
         with self.ledger.change() as change:
             change.max_agents = 0  # for this server's last moments; the setting is not touched
             for task_id in self.ledger.plan.by_state[State.STARTING]:
                 change.ask(task_id, Trigger.ABORT)
-        await asyncio.gather(*(launch.end() for launch in self._launches.values()))
+        await asyncio.gather(*(launch.end() for launch in self.launches.values()))
         await asyncio.gather(*map(self.ledger.settled, working))
 
     @handles(api.SendMessage)
     async def send(self, request: api.SendMessage) -> Task:
         text, task = checked_text(request.text, "message"), self.ledger[request.id]
-        if task.state in WORKING and "messages" not in runtime_named(task.runtime).can:
+        held = request.follow_up and task.state in WORKING | {State.QUEUED}
+        if task.state in WORKING and not held and "messages" not in runtime_named(task.runtime).can:
             raise Refusal(
-                "A command takes no messages while it runs.", "Wait for it to end, or abort it."
+                "A command takes no messages while it runs.", "Send a follow-up, or abort it."
             )
-        launch = self._launches.get(task.id)
-        if launch and launch.listening and task.state in IN_TURN:
-            with launch.exchange() as (change, outcomes):
-                mailbox.post(change.session, task.id, text)
-                outcomes += launch.deliver(mailbox.waiting(change.session, task.id))
-        else:
-            with self.ledger.change() as change:
-                change.ask(task.id, Trigger.SEND)
-                mailbox.post(change.session, task.id, text)
+        self.check(task)
+        launch = self.launches.get(task.id)
+        with self.engine.service(Attachments).adding(task.id, request.attach) as names:
+            if launch and launch.listening and task.state in IN_TURN and not held:
+                with launch.exchange() as (change, outcomes):
+                    mailbox.post(change.session, task.id, text, attachments=names)
+                    outcomes += launch.deliver(mailbox.waiting(change.session, task.id))
+            else:
+                with self.ledger.change() as change:
+                    change.ask(task.id, Trigger.SEND)
+                    mailbox.post(change.session, task.id, text, attachments=names, follow_up=held)
+        self.engine.changes.publish("queue")
         return self.ledger.plan.show(task.id)
 
     @handles(api.AnswerQuestion)
     async def answer(self, request: api.AnswerQuestion) -> Task:
         text, task = checked_text(request.text, "answer"), self.ledger[request.id]
-        question, launch = task.question, self._launches.get(task.id)
+        question, launch = task.question, self.launches.get(task.id)
         if not (question and launch and request.question in (None, question.id)):
             raise Refusal(
                 f"Task {task.id} has no {'such ' if question else ''}open question.",
@@ -104,10 +129,8 @@ class Agents(Service):
             )
         decision = _decision(text) if question.kind == "permission" else text
         with launch.exchange() as (_, outcomes):
-            outcomes += [
-                events.Answered(question.id, text),
-                *launch.codec.answer(question, decision),
-            ]
+            outcomes.append(events.Answered(question.id, text))
+            outcomes += launch.codec.answer(question, decision)
         return self.ledger.plan.show(task.id)
 
     @handles(api.AbortTask)
@@ -120,6 +143,7 @@ class Agents(Service):
     async def resume(self, request: api.ResumeTask) -> Task:
         with self.ledger.change() as change:
             change.ask(request.id, Trigger.RESUME)
+            self.check(change[request.id])
         return self.ledger.plan.show(request.id)
 
     @handles(api.ReadLog)
@@ -156,54 +180,96 @@ class Agents(Service):
     @handles(Effect.LAUNCH)
     async def launch(self, task: Task) -> None:
         """Give the waiting messages to the task's agent, starting one if none is there."""
-        launch = self._launches.get(task.id)
+        launch = self.launches.get(task.id)
         if launch and launch.listening:
             launch.read()
         if launch and launch.begun and not launch.listening:
             await asyncio.shield(launch.end())
             launch = None
-        task = self.ledger[task.id]
-        stop_follows = any(effect is Effect.STOP for _, effect in self.ledger.pending[task.id])
-        if task.state is not State.STARTING or stop_follows:
+        if not self._may_start(task.id):
             return
-        fresh = not (launch and launch.begun)
+        self.check(self.ledger[task.id])
+        if launch and launch.begun:
+            with launch.exchange() as (change, outcomes):
+                change.report(task.id, Trigger.LAUNCHED)
+                transcript = self.transcript(task.id)
+                letters = opening_letters(change.session, change[task.id], transcript, fresh=False)
+                outcomes += launch.deliver(letters)
+            return
+        setup = self.engine.service(Roster).setup_of(task)
+        try:
+            values = await self.engine.service(Vault).values(setup.env or {})
+        except Locked as locked:
+            with self.ledger.change() as change:
+                change.report(task.id, Trigger.ABORT, error=str(locked))
+            return
+        limits = limits_of(task, self.engine.service(Workspaces).by_name[task.workspace])
+        limiter = await self.engine.host_of(task).cgroups.prefix(limits)
+        if self._may_start(task.id):
+            self._start(self.ledger[task.id], launch, setup, values, limits, limiter)
+
+    def _may_start(self, task_id: str) -> bool:
+        stop_follows = any(effect is Effect.STOP for _, effect in self.ledger.pending[task_id])
+        return self.ledger[task_id].state is State.STARTING and not stop_follows
+
+    def _start(
+        self,
+        task: Task,
+        launch: Launch | None,
+        setup: AgentSetup,
+        values: dict[str, str],
+        limits: Limits,
+        limiter: list[str],
+    ) -> None:
+        runtime, settings = runtime_named(task.runtime), self.engine.settings
+        find_program(runtime, settings)
         with self.engine.database.transaction() as session:
-            messages = _opening_messages(session, task, fresh)
-        launch = self._spawn(task, launch, messages) if fresh or not launch else launch
+            letters = opening_letters(session, task, self.transcript(task.id), fresh=True)
+        launch = launch or self._record_launch(task)
+        folder = launch.process.folder
+        folder.mkdir(parents=True, exist_ok=True)
+        prompt = "\n\n".join(letter.naming_files(launch.attachments) for letter in letters)
+        values = values | self._identity(task)
+        command = starting.build_command(
+            task, setup, values, prompt, folder, settings, self.contributors
+        )
+        start, call = command.start, command.invocation
+        starting.check_folder(start)
+        sandbox = self.engine.host_of(task).agent_sandbox(
+            task, runtime.own_paths(start.env), [folder, launch.attachments], start.program
+        )
+        argv = [*limiter, *sandbox, *call.argv]
+        launch.process.spawn(argv, start.cwd, command.env, call.stdin, setup.without or ())
+        launch.begin(
+            call.argv, starting.secret_names(setup), start.env, limits if limiter else None
+        )
         with launch.exchange() as (change, outcomes):
             change.report(task.id, Trigger.LAUNCHED)
-            outcomes += launch.codec.begin(task) if fresh else ()
-            outcomes += launch.deliver(messages)
-        if fresh:
-            launch.follow()
+            outcomes += [*launch.codec.begin(start), *launch.deliver(letters)]
+            outcomes += _billing_notice(task, setup)
+        launch.follow()
 
-    def _spawn(self, task: Task, launch: Launch | None, messages: list[tuple[str, str]]) -> Launch:
-        assert task.worktree
-        runtime = runtime_named(task.runtime)
-        program = find_program(runtime, self.engine.settings)
-        if launch is None:
-            # Recorded first: whatever happens next, this is the only process the task can get.
-            launch_id = f"{task.id}-{secrets.token_hex(8)}"
-            row = LaunchRow(
-                id=launch_id, task_id=task.id, runtime=runtime.name, started_at=time.time()
-            )
-            with self.engine.database.transaction() as session:
-                session.add(row)
-            launch = self._adopt(row)
-        prompt = "\n\n".join(text for _, text in messages)
-        call = runtime.invocation(Start(task, program, prompt, launch.process.folder / "stdin"))
+    def _record_launch(self, task: Task) -> Launch:
+        """Before the start: whatever happens next, this is the only process the task can get."""
+        assert task.runtime
+        launch_id = f"{task.id}-{secrets.token_hex(8)}"
+        row = LaunchRow(id=launch_id, task_id=task.id, runtime=task.runtime, started_at=time.time())
+        with self.engine.database.transaction() as session:
+            session.add(row)
+        return self._adopt(row)
+
+    def _identity(self, task: Task) -> dict[str, str]:
         identity = {
             "IWF_HOME": str(self.engine.settings.home),
             "IWF_TASK": task.id,
             AGENT_TOKEN: self.engine.keys.agent_token(task.id),
         }
-        launch.process.spawn(call.argv, task.worktree, call.env | identity, call.stdin)
-        launch.begin(call.argv)
-        return launch
+        server = running_server(self.engine.settings) if task.sandbox else None
+        return identity | ({SERVER_URL: server.url} if server else {})
 
     @handles(Effect.INTERRUPT)
     async def interrupt(self, task: Task) -> None:
-        launch = self._launches.get(task.id)
+        launch = self.launches.get(task.id)
         if not launch or task.state not in IN_TURN:
             return
         if launch.listening:
@@ -217,27 +283,42 @@ class Agents(Service):
 
     @handles(Effect.STOP)
     async def stop(self, task: Task) -> None:
-        if launch := self._launches.get(task.id):
-            await asyncio.shield(launch.end())
-            self._launches.pop(task.id, None)
+        if launch := self.launches.get(task.id):
+            await self.stop_launch(launch)
+
+    async def stop_launch(self, launch: Launch) -> None:
+        await asyncio.shield(launch.end())
+        if self.launches.get(launch.task_id) is launch:
+            del self.launches[launch.task_id]
+
+    async def _follow_with_secrets(self, launch: Launch) -> None:
+        """The agent ended while no server ran, and what it printed must be masked to be read."""
+        try:
+            env = self.engine.service(Roster).setup_of(self.ledger[launch.task_id]).env
+            launch.know_secrets(await self.engine.service(Vault).values(env or {}))
+        except Refusal as refusal:
+            text = f"The agent's last output is left out, as it cannot be masked. {refusal.cause}"
+            self.note(launch.task_id, events.Notice(text))
+        if launch.listening:
+            launch.follow(reattached=True)
 
     def _adopt(self, row: LaunchRow) -> Launch:
         process = self.engine.host_of(self.ledger[row.task_id]).process(row.id)
-        launch = Launch(row, self.ledger, process, self.transcript(row.task_id))
-        self._launches[row.task_id] = launch
+        attachments = self.engine.service(Attachments).folder(row.task_id)
+        launch = Launch(row, self.engine, process, self.transcript(row.task_id), attachments)
+        self.launches[row.task_id] = launch
         return launch
 
     def _forget_deleted(self, old: Task | None, new: Task | None) -> None:
         if old and not new:
+            self.launches.pop(old.id, None)
             self.transcript(old.id).delete()
             self.engine.host_of(old).forget(old)
 
 
-def _opening_messages(session: Session, task: Task, fresh: bool) -> list[tuple[str, str]]:
-    waiting = mailbox.waiting(session, task.id)
-    if fresh and task.conversation is None:
-        return [(str(uuid4()), session.get_one(PromptRow, task.id).text), *waiting]
-    return waiting or [(str(uuid4()), _GO_ON)]
+def _billing_notice(task: Task, setup: AgentSetup) -> list[Outcome]:
+    warning = not task.conversation and starting.billing_warning(runtime_named(task.runtime), setup)
+    return [events.Notice(warning)] if warning else []
 
 
 def _decision(text: str) -> str:

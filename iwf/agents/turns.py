@@ -11,8 +11,10 @@ from ..api.task import State
 from ..engine.ledger import Change
 from ..host.process import LOST
 from ..lifecycle.transitions import IN_TURN, Trigger
+from ..limits.effective import reached
 from . import mailbox
-from .codec import Outcome, Session, Taken, Woke
+from .codec import Outcome, Session, Spending, Taken, Woke
+from .prices import cost_of
 
 _ENDINGS = {
     "failed": Trigger.FAILED,
@@ -20,7 +22,8 @@ _ENDINGS = {
     "interrupted": Trigger.LOST,
 }
 KILLED = {128 + signum for signum in (signal.SIGHUP, signal.SIGKILL, signal.SIGTERM)}
-MATTERS = (Taken, Woke, Session, events.Asked, events.Answered, events.Usage, TurnEnded)
+OUT_OF_MEMORY = 128 + signal.SIGKILL
+MATTERS = (Taken, Woke, Session, Spending, events.Asked, events.Answered, events.Usage, TurnEnded)
 """The outcomes that `Turn.apply` acts on."""
 
 
@@ -32,6 +35,8 @@ class Turn(Struct):
     running: bool = False
     unread: list[str] = []
     questions: list[Question] = []
+    unbilled: list[events.Usage] = []
+    """The model calls that the CLI has yet to report the cost of."""
 
     def apply(self, change: Change, task_id: str, outcome: Outcome) -> None:
         task = change[task_id]
@@ -48,12 +53,18 @@ class Turn(Struct):
                 self.questions.append(question)
             case events.Answered(question_id):
                 self.questions = [other for other in self.questions if other.id != question_id]
-            case events.Usage(cost, read, written):
+            case Spending(usage):
+                self.unbilled.append(usage)
+                change.update(task_id)  # so that its money limit is looked at
+            case events.Usage(reported, read, written):
+                self.unbilled = []
+                cost = cost_of(outcome, task.model)
                 change.update(
                     task_id,
                     cost_usd=task.cost_usd
                     if cost is None
                     else round((task.cost_usd or 0) + cost, 8),
+                    cost_estimated=task.cost_estimated or reported is None,
                     input_tokens=task.input_tokens + read,
                     output_tokens=task.output_tokens + written,
                 )
@@ -75,14 +86,15 @@ class Turn(Struct):
         task = change[task_id]
         change.update(task_id, turns=task.turns + 1)
         if trigger := _ENDINGS.get(ended.outcome):
-            change.report(task_id, trigger, error=ended.error)
+            change.report(task_id, trigger, error=ended.error, resumes_at=ended.resets_at)
         elif self.unread:
             self.running = True  # a message that came too late for this turn starts the next
         elif change.report(task_id, Trigger.TURN_ENDED):
-            goes_on = ended.outcome == "completed" and (
-                self.finishes or change.finishes_itself(task_id)
-            )
-            if goes_on and change[task_id].state is State.IDLE:
+            if ended.outcome != "completed" or change[task_id].state is not State.IDLE:
+                return
+            if mailbox.release_follow_up(change.session, task_id):
+                change.report(task_id, Trigger.SEND)
+            elif self.finishes or change.finishes_itself(task_id):
                 change.report(task_id, Trigger.FINISH)
 
 
@@ -95,6 +107,11 @@ def describe_exit(status: int, argv: list[str], last_words: str, was_killed: boo
     cause = f"The agent exited with code {status}" + ("" if status else " before its turn ended")
     parts = (f"{cause}: {shown}", last_words, "Mend the cause, then resume the task.")
     return TurnEnded("failed", "\n".join(filter(None, parts)))
+
+
+def out_of_memory(task_id: str, megabytes: float) -> TurnEnded:
+    """The kernel kills a whole control group at its limit."""
+    return TurnEnded("failed", reached(f"memory limit of {megabytes:g} MB", "max-memory", task_id))
 
 
 def describe_activity(outcome: Outcome) -> str | None:

@@ -1,9 +1,10 @@
 """Operations between a person and a task's agent."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Struct
 
+from .attachments import Attach
 from .events import Event
 from .operation import Operation, about, operation
 from .task import Task, TaskId
@@ -17,6 +18,8 @@ class SendMessage(Operation[Task]):
 
     id: TaskId
     text: Annotated[str, about("The message.", reads="stdin")]
+    follow_up: Annotated[bool, about("Hold it until the running turn has ended.")] = False
+    attach: Attach = []
 
 
 @operation("task.answer", "POST /tasks/{id}/answer")
@@ -73,3 +76,44 @@ class RuntimeInfo(Struct):
 @operation("runtime.list", "GET /runtimes")
 class ListRuntimes(Operation[list[RuntimeInfo]]):
     """List the agent CLIs that iwf can drive."""
+
+
+class QueuedMessage(Struct):
+    id: str
+    text: str
+    attachments: list[str]
+    follow_up: Annotated[bool, about("It waits for a turn to end well.")]
+    sent: Annotated[bool, about("The agent's CLI has it, so it cannot be withdrawn.")]
+
+
+@operation("task.queue", "GET /tasks/{id}/queue")
+class ListQueue(Operation[list[QueuedMessage]]):
+    """List the messages that the agent has not read yet, oldest first."""
+
+    id: TaskId
+
+
+@operation("task.withdraw", "DELETE /tasks/{id}/queue/{message}")
+class WithdrawMessage(Operation[QueuedMessage]):
+    """Take back a message that has not been sent."""
+
+    id: TaskId
+    message: Annotated[str, about("The message's id.", min_length=1)]
+
+
+class RawLog(Struct):
+    """A page from byte `start` of the `total` so far."""
+
+    text: str
+    start: int
+    total: int
+
+
+@operation("task.raw", "GET /tasks/{id}/raw", command=False)
+class ReadRawLog(Operation[RawLog]):
+    """Read what the task's newest process printed, undecoded; by default the end."""
+
+    id: TaskId
+    start: Annotated[Index | None, about("Read on from this byte.")] = None
+    limit: Annotated[int, about("At most this many bytes.", ge=1, le=4_000_000)] = 200_000
+    stream: Literal["stdout", "stderr"] = "stdout"

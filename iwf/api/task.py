@@ -4,6 +4,7 @@ from enum import StrEnum
 from typing import Annotated, Literal
 
 from .agent_choice import AgentChoice
+from .attachments import Attach
 from .check import CheckResult, Retries, ShellLine
 from .events import Question
 from .operation import Operation, about, operation
@@ -87,9 +88,15 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     question: Question | None = None
     error: str | None = None
     cost_usd: Annotated[float | None, about("Null if unknown.")] = None
+    cost_estimated: Annotated[bool, about("Some of it was priced from tokens.")] = False
     input_tokens: int = 0
     output_tokens: int = 0
     activity: Annotated[str | None, about("What the agent is doing now.")] = None
+    silent_since: Annotated[float | None, about("Set once it has long printed nothing.")] = None
+    worked_seconds: Annotated[float, about("In this turn, before its last question.")] = 0
+    resumes_at: Annotated[float | None, about("When it comes back from a rate limit.")] = None
+    handed_from: Annotated[str | None, about("The agent that had it before.")] = None
+    attachments: Annotated[list[str], about("The files that go with its prompt.")] = []
 
     verbs: Annotated[list[str], about("What a person can do with it now.")] = []
     waits_for: Annotated[str | None, about("Why it has not started.")] = None
@@ -115,6 +122,7 @@ class AddTask(AgentChoice, Operation[Task]):
     check_retries: Retries | None = None
     from_branch: Annotated[str | None, about("Go on from this branch, which stays as is.")] = None
     priority: Priority = 0
+    attach: Attach = []
 
 
 @operation("task.list", "GET /tasks")
@@ -140,6 +148,8 @@ class EditTask(AgentChoice, Operation[Task]):
     title: Annotated[str | None, about("The new title.")] = None
     prompt: Annotated[str | None, about("The new prompt.", reads="stdin")] = None
     base: Annotated[str | None, about("The new base branch.")] = None
+    attach: Attach = []
+    detach: Annotated[list[str], about("An attachment to remove.")] = []
     finish: Annotated[bool | None, about("Go on to review when a turn ends well.")] = None
     priority: Annotated[Priority | None, about("Higher starts first when agents queue.")] = None
 

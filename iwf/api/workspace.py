@@ -2,8 +2,9 @@
 
 from typing import Annotated
 
-from msgspec import Struct
+from msgspec import Struct, field
 
+from .agent_choice import Limits
 from .check import Retries, ShellLine
 from .operation import Operation, about, operation
 
@@ -20,6 +21,7 @@ class Workspace(Struct):
     check_retries: Retries = 2
     check_minutes: Annotated[float, about("The time limit of a check or a set-up.")] = 30
     spare: Annotated[bool, about("A worktree is kept ready for the next task.")] = True
+    limits: Annotated[Limits, about("For tasks that set none.")] = field(default_factory=Limits)
 
 
 @operation("workspace.add", "POST /workspaces")

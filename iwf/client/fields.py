@@ -54,6 +54,8 @@ def completed(declaration: Declaration, values: dict[str, Any]) -> dict[str, Any
         # A task that follows others is in their workspace, wherever it is added from.
         if field.reads == "here" and value is None and not values.get("after"):
             values[field.name] = _whole(".")
+        elif field.reads == "file" and isinstance(value, list | tuple):
+            values[field.name] = [v if v.startswith("upload:") else _whole(v) for v in value]
         elif field.reads == "path" and isinstance(value, list):
             values[field.name] = [_whole(path) for path in value]
         elif field.reads in ("path", "workspace", "here") and isinstance(value, str):

@@ -9,11 +9,13 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ..access.keys import write_private
+from ..access.keys import agent_token_for, write_private
 from ..errors import Refusal, storage_failed, unavailable
 from ..settings import Settings
 
 START_SECONDS = 90
+SERVER_URL = "IWF_SERVER_URL"
+"""Set for an agent in a sandbox, which cannot see the data folder."""
 
 
 class Server(Struct):
@@ -39,7 +41,8 @@ def running_server(settings: Settings) -> Server | None:
             except BlockingIOError:
                 return msgspec.json.decode(file.read(), type=Server)
     except (FileNotFoundError, NotADirectoryError):
-        pass
+        if (url := os.environ.get(SERVER_URL)) and (token := agent_token_for(settings.home)):
+            return Server(0, url, url, token)
     return None
 
 

@@ -68,8 +68,8 @@ class Engine:
         self.keys = Keys(home)
         self.changes = ChangeStream()
         self.ledger = Ledger(self.database, self.changes)
-        self._host = Host(self.settings)
-        resources.callback(self._host.close)
+        self.local_host = Host(self.settings)
+        resources.callback(self.local_host.close)
         self._predecessor_gone = self.spawn(self._outwait_predecessor())
         for kind in service_types():
             self._services[kind] = service = kind(self)
@@ -96,7 +96,7 @@ class Engine:
         return service
 
     def host_of(self, task: Task) -> Host:
-        return self._host
+        return self.local_host
 
     def spawn(self, work: Coroutine[Any, Any, Result]) -> "asyncio.Task[Result]":
         """Run something in the background for as long as the engine runs."""

@@ -42,6 +42,8 @@ class Ledger:
         """Each task's unfinished effects, in order."""
         self.rules: list[Callable[[Change], None]] = []
         """Called before a change is stored. They may add to it, and do no other I/O."""
+        self.stamps: list[Callable[[Change], None]] = []
+        """Called last of all, to fill in fields that follow from a task's new state."""
         self.watchers: list[Callable[[Task | None, Task | None], None]] = []
         """Called with a task before and after, once the change is stored."""
         decode = msgspec.json.Decoder(Task).decode
@@ -63,6 +65,8 @@ class Ledger:
             for rule in self.rules:
                 rule(change)
             change.admit()
+            for stamp in self.stamps:
+                stamp(change)
             effects = self._write(change)
         self._enqueue(effects)
         self.plan.max_agents = change.max_agents

@@ -13,6 +13,7 @@ import psutil
 
 from ..errors import Refusal
 from ..host.environment import user_environment
+from ..host.sandbox import git_prefix
 
 # Without git on PATH, the import would end in a traceback instead of a remedy.
 os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
@@ -76,7 +77,7 @@ def _execute(
     try:
         # Its own session has no terminal, so a signer or a hook cannot wait on a hidden prompt.
         handle = Git().execute(
-            ["git", "-C", str(folder), *map(str, args)],
+            [*git_prefix(Path(folder), env), "git", "-C", str(folder), *map(str, args)],
             as_process=True,
             istream=subprocess.PIPE,
             env=full_env | dict(env),

@@ -1,10 +1,13 @@
 """This machine as a host."""
 
+import hashlib
 import re
 import shlex
 import shutil
 import sys
 import unicodedata
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
 
@@ -12,7 +15,10 @@ from ..api.task import Task
 from ..git.repository import Repository
 from ..git.worktree import Worktree
 from ..settings import Settings
+from .cgroups import Cgroups
 from .process import Process
+from .sandbox import OWN_BRANCH_SUFFIX, Sandbox, confined
+from .shell import Ran, run_to_end, shell_command
 from .watch import FileWatcher
 
 
@@ -25,6 +31,7 @@ class Host:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._watcher = FileWatcher()
+        self.cgroups = Cgroups(settings)
         self._write_shim()
 
     async def free_names(self, repository: Repository, task: Task) -> tuple[str, Path]:
@@ -38,7 +45,7 @@ class Host:
             taken = folder.exists() or folder.is_symlink()
             if not taken and not await repository.find_branch(prefix + name):
                 break
-        return prefix + name, folder
+        return prefix + name + (OWN_BRANCH_SUFFIX if task.sandbox else ""), folder
 
     def worktree(self, repository: Repository, task: Task) -> Worktree:
         assert task.worktree
@@ -47,6 +54,59 @@ class Host:
     def process(self, launch_id: str) -> Process:
         home = self._settings.home
         return Process(home / "launches" / launch_id, self._watcher, home / "bin")
+
+    async def run(
+        self,
+        task: Task,
+        line: str,
+        folder: Path | str | None = None,
+        env: Mapping[str, str] | None = None,
+        timeout: float | None = None,
+        on_output: Callable[[str], None] | None = None,
+    ) -> Ran:
+        """Run a shell line in `folder` or the task's worktree, and in its sandbox if it has one."""
+        cwd = str(folder or task.worktree)
+        name = f"{task.id}-run-{hashlib.sha256(ascii((cwd, line)).encode()).hexdigest()[:16]}"
+        argv = self.sandboxed(task, shell_command(line), cwd)
+        return await run_to_end(self.process(name), argv, cwd, env or {}, timeout, on_output)
+
+    def sandboxed(
+        self, task: Task, argv: Sequence[str], folder: Path | str | None = None
+    ) -> list[str]:
+        """`argv` in the task's sandbox, if it has one. `folder` stands in for its worktree."""
+        return [*(self._sandbox(task, folder).prefix() if task.sandbox else ()), *argv]
+
+    def agent_sandbox(
+        self, task: Task, own: Sequence[Path], readable: Sequence[Path], program: str
+    ) -> list[str]:
+        """What goes before the agent's command. `own` are the paths that its CLI writes to."""
+        if not task.sandbox:
+            return []
+        for path in (*own, *readable):
+            if not path.exists():
+                (path.parent if path.suffix == ".json" else path).mkdir(parents=True, exist_ok=True)
+            if not path.exists():
+                path.write_text("{}")
+        return self._sandbox(task).prefix(own, [*readable, Path(program)])
+
+    def confine(self, task: Task) -> None:
+        """From now on, git and its hooks run sandboxed in the task's worktree."""
+        confined[Path(task.worktree or "")] = self._sandbox(task)
+
+    @contextmanager
+    def confining(self, task: Task, folder: Path) -> Iterator[None]:
+        """Meanwhile, git and its hooks run in the task's sandbox in another worktree too."""
+        if task.sandbox:
+            confined[folder] = self._sandbox(task, folder)
+        try:
+            yield
+        finally:
+            confined.pop(folder, None)
+
+    def _sandbox(self, task: Task, folder: Path | str | None = None) -> Sandbox:
+        own = Path(task.worktree or "")
+        worktree = own if not folder or Path(folder).is_relative_to(own) else Path(folder)
+        return Sandbox(self._settings, worktree, task.branch if worktree == own else None)
 
     def forget(self, task: Task) -> None:
         """Delete the raw output of a deleted task's processes."""

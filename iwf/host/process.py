@@ -5,7 +5,8 @@ import os
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Literal
@@ -16,6 +17,8 @@ from .environment import user_environment
 from .watch import FileWatcher
 
 MARKER = "IWF_LAUNCH"
+SPARED = "IWF_HOME"
+"""With this and no marker, it is a server that an agent's command started, and it stays."""
 LOST = -1
 """The status of a process that vanished without recording one, as in a reboot."""
 GRACE_SECONDS = 3.0
@@ -34,8 +37,16 @@ class Process:
         self._streams: dict[Stream, int] = {}
         self._gone = False
 
+    def afresh(self) -> "Process":
+        return Process(self.folder, self._watcher, self._extra_path)
+
     def spawn(
-        self, argv: Sequence[str], cwd: str, env: Mapping[str, str], stdin: bytes | None = None
+        self,
+        argv: Sequence[str],
+        cwd: str,
+        env: Mapping[str, str],
+        stdin: bytes | None = None,
+        without: Collection[str] = (),
     ) -> None:
         """Start it, unless that was done before. With `stdin`, it reads that and then the end."""
         if (self.folder / "pid").exists():
@@ -48,7 +59,7 @@ class Process:
                 os.mkfifo(self.folder / name, 0o600)
         if stdin is not None:
             (self.folder / "stdin").write_bytes(stdin)
-        full_env = user_environment() | dict(env) | {MARKER: self.folder.name, "PWD": cwd}
+        full_env = user_environment(without) | dict(env) | {MARKER: self.folder.name, "PWD": cwd}
         full_env["PATH"] = f"{full_env.get('PATH', os.defpath)}{os.pathsep}{self._extra_path}"
         # Opened here and inherited, so that they are held from the first instant.
         with ExitStack() as opened:
@@ -111,19 +122,47 @@ class Process:
             return None
         return LOST if (recorded := self._number("exit")) is None else recorded
 
+    @property
+    def printed_at(self) -> float:
+        return max((os.fstat(stream).st_mtime for stream in self._streams.values()), default=0)
+
+    def environment(self) -> dict[str, str] | None:
+        """What it was started with, for as long as it runs."""
+        with suppress(psutil.Error, OSError):
+            if self._supervised() and (leader := self._number("pid")):
+                return psutil.Process(leader).environ()
+        return None
+
+    async def has_commands(self) -> bool:
+        """Agent CLIs give each shell command a session of its own, unlike their tool servers."""
+        own = self._number("pid")
+        for member in await asyncio.to_thread(self._members):
+            with suppress(OSError):
+                if os.getsid(member.pid) != own:
+                    return True
+        return False
+
+    def erase_output(self) -> None:
+        for pattern in ("std*", "input-*"):
+            for path in self.folder.glob(pattern):
+                path.unlink(missing_ok=True)
+
     async def stop(self) -> None:
         """End it and everything it started: politely, then by force. Returns when all are gone."""
         await asyncio.to_thread(self._end_all)
         self._gone = True
 
     def _end_all(self) -> None:
+        known = self._members()  # first, while a child with no marker still has its parent
         for signum in (signal.SIGTERM, signal.SIGKILL):
             # While the supervisor lives, its number cannot belong to anybody else.
             if self._supervised() and (leader := self._number("pid")):
                 with suppress(ProcessLookupError, PermissionError):
                     os.killpg(leader, signum)
             deadline = time.monotonic() + GRACE_SECONDS
-            while (members := self._members()) and time.monotonic() < deadline:
+            while (
+                members := [*filter(_runs, known)] or self._members()
+            ) and time.monotonic() < deadline:
                 for member in members:
                     with suppress(psutil.Error):
                         member.send_signal(signum)
@@ -136,14 +175,21 @@ class Process:
                 self._child.wait(GRACE_SECONDS)
 
     def _members(self) -> list[psutil.Process]:
-        """Agents start commands in new sessions, so only the inherited marker finds them all."""
-        marked = []
+        """Agents start commands in new sessions, so only the inherited marker finds them all.
+
+        One that has cleared its environment is known by its parent.
+        """
+        marked, unmarked = [], defaultdict(list)
         for pid in psutil.pids():
             with suppress(psutil.Error, OSError):
                 process = psutil.Process(pid)
-                if process.environ().get(MARKER) == self.folder.name:
+                if (marker := (env := process.environ()).get(MARKER)) == self.folder.name:
                     marked.append(process)
-        return marked
+                elif not marker and SPARED not in env:
+                    unmarked[process.ppid()].append(process)
+        for member in marked:
+            marked += unmarked.pop(member.pid, ())
+        return [member for member in marked if member.pid != os.getpid() and _runs(member)]
 
     def _supervised(self) -> bool:
         try:

@@ -1,8 +1,8 @@
 """All tasks as one graph, and the scheduler that works on a revision of it."""
 
 import heapq
-from collections import defaultdict
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import networkx as nx
@@ -39,6 +39,8 @@ class Plan:
 
     def __init__(self, tasks: Iterable[Task], max_agents: int) -> None:
         self.max_agents = max_agents
+        self.gates: list[Callable[[Task, Counter[str | None]], str | None]] = []
+        """Each may say why a queued task has to wait, given how many each saved agent works on."""
         self.tasks: dict[str, Task] = {}
         self.graph: nx.DiGraph[str] = nx.DiGraph()
         self.by_state: defaultdict[State, set[str]] = defaultdict(set)
@@ -63,12 +65,16 @@ class Plan:
         self.graph.add_node(task_id)
         self.graph.add_edges_from((source, task_id) for source in task.after)
 
+    def holds_back(self, task: Task, working: Counter[str | None]) -> str | None:
+        return next(filter(None, (gate(task, working) for gate in self.gates)), None)
+
     def show(self, task_id: str) -> Task:
         """The task with the fields that follow from its state and its neighbours'."""
         task = self[task_id]
         verbs, waits_for = verbs_for(task), None
         if task.state is State.QUEUED:
-            waits_for = f"Waits for a free slot: {self.max_agents} agents may work at once."
+            full = f"Waits for a free slot: {self.max_agents} agents may work at once."
+            waits_for = self.holds_back(task, Revision(self, 0).working()) or full
         elif task.state is State.TODO and (unmet := Revision(self, 0).unmet(task)):
             waits_for = _describe(task, unmet)
             verbs.remove("start")
@@ -202,13 +208,20 @@ class Revision:
         """Give the free slots to queued tasks: by priority, then first come."""
         free = self.max_agents - sum(len(self._in_state(state)) for state in WORKING)
         free += sum(is_approval(self[key]) for key in self._in_state(State.WAITING))
-        if free > 0:
-            queue = map(self.__getitem__, self._in_state(State.QUEUED))
-            first = heapq.nsmallest(
-                free, queue, lambda t: (-t.priority, t.changed_at, t.created_at)
-            )
-            for task in first:
-                self.report(task.id, Trigger.ADMITTED)
+        if free > 0 and (queued := self._in_state(State.QUEUED)):
+            tasks, working = map(self.__getitem__, queued), self.working()
+            queue = [(-t.priority, t.changed_at, t.created_at, t.id) for t in tasks]
+            heapq.heapify(queue)
+            while queue and free:
+                task = self[heapq.heappop(queue)[-1]]
+                if not self.plan.holds_back(task, working):
+                    self.report(task.id, Trigger.ADMITTED)
+                    working[task.agent] += 1
+                    free -= 1
+
+    def working(self) -> Counter[str | None]:
+        """How many tasks each saved agent works on."""
+        return Counter(self[key].agent for state in WORKING for key in self._in_state(state))
 
     def _holds(self, condition: Condition, source: Task) -> bool:
         if source.rivals and condition == "failed":

@@ -50,6 +50,10 @@ class MessageRow(SQLModel, table=True):
     id: str = Field(unique=True)
     task_id: str = Field(foreign_key="task.id", ondelete="CASCADE", index=True)
     text: str
+    attachments: str = ""
+    """File names, with slashes between them."""
+    held: bool = False
+    """It waits for the running turn to end."""
 
 
 class LaunchRow(SQLModel, table=True):

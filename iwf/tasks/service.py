@@ -6,28 +6,24 @@ from typing import Any
 
 from msgspec.structs import asdict
 
-from ..agents.runtimes import checked_choice
 from ..api import task as api
-from ..api.agent_choice import AgentChoice
+from ..api.agent_choice import AgentChoice, given_in
 from ..api.task import State, Task, TaskWithPrompt
 from ..api.workspace import Workspace
+from ..attachments.service import Attachments
 from ..engine.engine import calling_agent
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal
 from ..git.repository import Repository, current_branch
 from ..lifecycle.transitions import CLOSED, RESTING, STALLED, Trigger, has_started
+from ..roster.service import Roster
 from ..store.tables import PromptRow
 from ..workspaces.service import Workspaces
 from .text import checked_text, checked_title, title_from
 
 # A rate-limited task may come back by itself.
 _DEAD_ENDS = CLOSED | STALLED - {State.RATE_LIMITED}
-
-
-def _choice_in(request: AgentChoice) -> dict[str, Any]:
-    given = {name: getattr(request, name) for name in AgentChoice.__struct_fields__}
-    return {name: value for name, value in given.items() if value is not None}
 
 
 class Tasks(Service):
@@ -53,7 +49,7 @@ class Tasks(Service):
         title = checked_title(request.title) if request.title else title_from(prompt)
         proposer = calling_agent.get()
         workspace, base = await self._place(request, proposer)
-        choice = checked_choice(AgentChoice(**_choice_in(request)), workspace.runtime)
+        choice = self.engine.service(Roster).resolve(request, workspace)
         task = Task(
             id=self.new_id(),
             title=title,
@@ -68,7 +64,8 @@ class Tasks(Service):
             from_branch=request.from_branch or None,
             **asdict(choice),
         )
-        with self.ledger.change() as change:
+        attaching = self.engine.service(Attachments).adding(task.id, request.attach)
+        with attaching as task.attachments, self.ledger.change() as change:
             self.insert(change, task, prompt)
             # With predecessors it starts when they allow, whatever was asked.
             if request.start and not task.after and not proposer:
@@ -117,12 +114,11 @@ class Tasks(Service):
         task = self.ledger[request.id]
         plain = {"base": request.base, "finish": request.finish, "priority": request.priority}
         fields: dict[str, Any] = {name: value for name, value in plain.items() if value is not None}
-        if chosen := _choice_in(request):
-            kept = _choice_in(task)
-            if "runtime" in chosen or "command" in chosen:
-                kept = kept if chosen.get("runtime") == task.runtime else {}
-            default = workspaces.by_name[task.workspace].runtime
-            fields |= asdict(checked_choice(AgentChoice(**(kept | chosen)), default))
+        if given_in(request, AgentChoice):
+            workspace = workspaces.by_name[task.workspace]
+            fields |= asdict(self.engine.service(Roster).revise(task, request, workspace))
+        if request.attach or request.detach:
+            fields["attachments"] = [n for n in task.attachments if n not in request.detach]
         if has_started(task) and (fields or request.prompt is not None):
             raise Refusal(
                 f"Task {task.id} has started, so only its title can change.",
@@ -130,11 +126,14 @@ class Tasks(Service):
             )
         if request.title is not None:
             fields["title"] = checked_title(request.title)
-        with self.ledger.change() as change:
+        attachments = self.engine.service(Attachments)
+        with attachments.adding(task.id, request.attach) as added, self.ledger.change() as change:
+            fields.get("attachments", []).extend(added)
             change.update(task.id, **fields)
             if request.prompt is not None:
                 text = checked_text(request.prompt, "prompt")
                 change.session.merge(PromptRow(task_id=task.id, text=text))
+        attachments.remove(task.id, [name for name in task.attachments if name in request.detach])
         return self.ledger.plan.show(task.id)
 
     @handles(api.DeleteTask)

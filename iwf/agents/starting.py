@@ -1,0 +1,112 @@
+"""From a task and its saved agent to the command that runs. The form's preview uses the same."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..api.saved_agents import HIDDEN, AgentSetup
+from ..api.task import Task
+from ..errors import Refusal
+from ..host.environment import user_environment
+from ..instructions.library import Library
+from ..settings import Settings
+from ..vault.reference import is_reference
+from .codec import Invocation, Runtime, Start
+from .masking import Mask, looks_secret
+from .runtimes import find_program, runtime_named
+
+_SHORTEST_PROVIDER_KEY = 8
+_SETTING_IN_LINE = re.compile(r"""(?<![\w.-])([\w.-]+=|--[\w-]+ +)("[^"]*"|'[^']*'|[^\s'"]+)""")
+
+Contributor = Callable[[Start], None]
+"""Adds to what an agent is started with, such as a tool server."""
+
+
+class Command(Struct):
+    start: Start
+    invocation: Invocation
+    env: dict[str, str]
+    """What is added to the user's environment."""
+
+
+def build_command(
+    task: Task,
+    setup: AgentSetup,
+    values: Mapping[str, str],
+    prompt: str,
+    folder: Path,
+    settings: Settings,
+    contributors: Sequence[Contributor] = (),
+) -> Command:
+    """`values` are its own variables, and `folder` is the launch's."""
+    runtime = runtime_named(task.runtime)
+    library = Library(settings).read(task.agents_file) if task.agents_file else ""
+    within = task.work_dir or setup.folder
+    start = Start(
+        task,
+        find_program(runtime, settings),
+        prompt,
+        folder / "stdin",
+        instructions="\n\n".join(filter(None, (setup.role, library))),
+        # The saved agent may have been given another CLI since this task was added.
+        arguments=list(setup.args or ()) if setup.runtime == runtime.name else [],
+        folder=str(Path(task.worktree or "", within)) if within else None,
+        env=user_environment(setup.without or ()) | dict(values),
+        sandboxed=bool(task.sandbox),
+    )
+    for contribute in contributors:
+        contribute(start)
+    invocation = runtime.invocation(start)
+    return Command(start, invocation, dict(values) | invocation.env)
+
+
+def check_folder(start: Start) -> None:
+    inside = Path(start.cwd).resolve().is_relative_to(Path(start.task.worktree or "").resolve())
+    if not (inside and Path(start.cwd).is_dir()):
+        raise Refusal(
+            f"The agent's working folder, {start.cwd}, is not a folder in the worktree.",
+            "Create it there or correct the setting, then resume the task.",
+        )
+
+
+def secret_names(setup: AgentSetup) -> list[str]:
+    env = setup.env or {}
+    return [name for name, value in env.items() if is_reference(value) or looks_secret(name, value)]
+
+
+def provider_keys(runtime: Runtime, env: Mapping[str, str]) -> dict[str, str]:
+    keys = {name: env.get(name, "") for name in runtime.provider_keys}
+    return {name: value for name, value in keys.items() if len(value) >= _SHORTEST_PROVIDER_KEY}
+
+
+def mask_for(runtime: Runtime, names: Sequence[str], env: Mapping[str, str]) -> Mask:
+    return Mask(provider_keys(runtime, env) | {name: env.get(name, "") for name in names})
+
+
+def billing_warning(runtime: Runtime, setup: AgentSetup) -> str | None:
+    env = user_environment([*(setup.without or ()), *(setup.env or ())])
+    if not (passed := [name for name in runtime.provider_keys if env.get(name)]):
+        return None
+    return (
+        f"{runtime.label} gets {' and '.join(passed)} from iwf's environment, so it may bill that "
+        "account instead of a subscription. A saved agent can leave it out."
+    )
+
+
+def masked_arguments(arguments: Sequence[str]) -> list[str]:
+    """Without the values of options and settings that are named like secrets."""
+
+    def in_line(match: re.Match[str]) -> str:
+        secret = looks_secret(match[1].rstrip("= "), match[2]) and "$" not in match[2]
+        return match[1] + HIDDEN if secret else match[0]
+
+    def each() -> Iterator[str]:
+        for before, word in pairwise(["", *arguments]):
+            is_value = before.startswith("-") and "=" not in before and not word.startswith("-")
+            secret = is_value and looks_secret(before, word)
+            yield HIDDEN if secret else _SETTING_IN_LINE.sub(in_line, word)
+
+    return list(each())

@@ -1,0 +1,1 @@
+"""Files that go to an agent with a prompt or a message."""

@@ -1,0 +1,1 @@
+"""Keeping agents within their limits and their sandbox."""

@@ -1,0 +1,67 @@
+"""The limits on time and silence, and the flag on a silent task."""
+
+import time
+from typing import TYPE_CHECKING
+
+from ..agents.alarms import Alarms
+from ..api.task import State, Task
+from ..engine.ledger import Change
+from ..lifecycle.transitions import IN_TURN
+from .effective import reached
+
+if TYPE_CHECKING:
+    from .service import Guardrails
+
+SILENT_SECONDS = 120
+
+
+class Clock:
+    def __init__(self, guardrails: "Guardrails") -> None:
+        self._guardrails = guardrails
+        self._ledger = guardrails.ledger
+        self._silent_after = guardrails.engine.settings.seconds("SILENT_SECONDS", SILENT_SECONDS)
+        self._alarms = Alarms(self._check)
+        self._ledger.stamps.append(_count_working_time)
+
+    def close(self) -> None:
+        self._alarms.close()
+
+    def attend(self, task: Task) -> None:
+        if task.state is not State.RUNNING:
+            return self._alarms.set(task.id, None)
+        # A task that is already flagged may speak, and fall silent again.
+        flag = (time.time() if task.silent_since else self._heard_at(task)) + self._silent_after
+        return self._alarms.set(task.id, min([flag, *self._deadlines(task)]))
+
+    def _check(self, task_id: str) -> None:
+        task, now = self._ledger[task_id], time.time()
+        for deadline, reason in self._deadlines(task).items():
+            if deadline <= now:
+                return self._guardrails.trip(task_id, reason)
+        if (heard := self._heard_at(task)) + self._silent_after <= now and not task.silent_since:
+            self._ledger.touch(task_id, silent_since=heard)
+        return self.attend(self._ledger[task_id])
+
+    def _deadlines(self, task: Task) -> dict[float, str]:
+        limits, found = self._guardrails.of(task), {}
+        if minutes := limits.max_minutes:
+            reason = reached(f"time limit of {minutes:g} min", "max-minutes", task.id)
+            found[task.changed_at - task.worked_seconds + minutes * 60] = reason
+        if minutes := limits.max_silence:
+            reason = reached(f"silence limit of {minutes:g} min", "max-silence", task.id)
+            found[self._heard_at(task) + minutes * 60] = reason
+        return found
+
+    def _heard_at(self, task: Task) -> float:
+        launch = self._guardrails.agents.launches.get(task.id)
+        return max(task.changed_at, launch.process.printed_at if launch else 0)
+
+
+def _count_working_time(change: Change) -> None:
+    """The time that a task waits for a person does not count."""
+    for task in filter(None, list(change.changed.values())):
+        old = change.plan.tasks.get(task.id)
+        if old and old.state is not task.state and old.state in IN_TURN:
+            ran = change.now - old.changed_at if old.state is State.RUNNING else 0
+            worked = old.worked_seconds + ran if task.state in IN_TURN else 0
+            change.update(task.id, worked_seconds=worked, silent_since=None)

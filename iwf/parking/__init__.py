@@ -1,0 +1,1 @@
+"""Stopping idle agents, so that an idle task holds no process."""
