@@ -17,6 +17,8 @@ _EXPORTS = {
     "Board": ".web.views",
     "Console": ".web.views",
     "Diff": ".web.views",
+    "Inbox": ".web.views",
+    "Overview": ".web.views",
 }
 
 

@@ -6,7 +6,7 @@ import { build } from "esbuild";
 
 const DIST = "assets/dist";
 // These load with the page. The others load when they are first shown.
-const EAGER = new Set(["shell", "board", "console", "diff"]);
+const EAGER = new Set(["shell", "inbox", "board", "console", "diff"]);
 const COPIED = {
   "inter.woff2": "node_modules/@fontsource-variable/inter/files/inter-latin-wght-normal.woff2",
   "inter-licence.txt": "node_modules/@fontsource-variable/inter/LICENSE",

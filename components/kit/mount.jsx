@@ -122,6 +122,8 @@ export function mount(load) {
       const { default: View, css } = await load();
       const link = new Link(model, view, el);
       el.classList.add("root");
+      // Bokeh takes a model that came in a patch for one made here, and would send all of it back.
+      view.model.document?._new_models.clear();
       render(
         <LinkContext.Provider value={link}>
           <style>{theme + kitCss + css}</style>

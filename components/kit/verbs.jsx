@@ -25,3 +25,6 @@ export function Verb({ task, verb, kind }) {
     </Button>
   );
 }
+
+/** The view to open a task in: null is its console. */
+export const viewFor = ({ state }) => (state === "awaiting_review" ? "diff" : null);

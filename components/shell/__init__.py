@@ -1,23 +1,25 @@
-"""The page: workspaces and screens at the side, the board, and the open task."""
+"""The page. The browser arranges the tabs, and this gives each one that shows its component."""
 
 from collections import Counter
 from functools import cache
+from heapq import nsmallest
 from importlib import import_module
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import param
 from panel.viewable import Children
 
 from iwf.api.operation import Gateway
-from iwf.api.task import State, Task
-from iwf.api.workspace import ListWorkspaces, Workspace
-from iwf.lifecycle.transitions import CLOSED, RESTING
+from iwf.api.task import Task
+from iwf.api.workspace import ListWorkspaces
+from iwf.inbox.reasons import NEEDS_A_PERSON
+from iwf.lifecycle.transitions import CLOSED
 
 from ..base import Screen, View, action
 from ..following import Follower
 
-_NEEDS_A_PERSON: frozenset[State] = RESTING - CLOSED
+_MOST_FOUND = 8
 
 
 @cache
@@ -30,77 +32,129 @@ def screens() -> dict[str, tuple[Screen, type[View]]]:
     return {entry[0].key: entry for entry in sorted(found, key=lambda entry: entry[0].order)}
 
 
+def _offered() -> list[dict[str, Any]]:
+    """A task's view with `also_without_task`, such as a terminal, is a main screen too."""
+    offered = [screen._asdict() for screen, _ in screens().values()]
+    return offered + [
+        screen._replace(place="main")._asdict()
+        for screen, kind in screens().values()
+        if getattr(kind, "also_without_task", False)
+    ]
+
+
+class Showing(NamedTuple):
+    """A screen in a tab. `tab` is empty for one that is no view of a task."""
+
+    tab: str
+    screen: str
+    task_id: str | None
+
+
 class Shell(View):
-    """Shows the screens that its route names: `screen`, `workspace`, `task`, `view`, `dialog`."""
+    """Its route has `screen`, `workspace`, `task`, `view` and `dialog`, and what screens add."""
 
     route = param.Dict(default={}, doc="The query of the page's address.")
-    panes = Children(doc="The screens opened so far. Each stays, and so keeps its state.")
+    offered = param.List(doc="The screens that can be opened.")
+    panes = Children(doc="The screens opened so far, tagged tab/screen. Each keeps its state.")
 
-    feed_follows = ("route",)
     _rename = {"route": None}
 
     def __init__(self, gateway: Gateway | None = None, **params: Any) -> None:
-        super().__init__(gateway, sizing_mode="stretch_both", **params)
-        self._open: dict[str, View] = {}
-        self._show(self.route.get("workspace"), self.route.get("task"))
+        super().__init__(gateway, sizing_mode="stretch_both", offered=_offered(), **params)
+        self._open: dict[tuple[str, str], View] = {}
+        self._tasks: dict[str, Task] = {}
+        self._waiting: dict[str, str] = {}
+        self._workspaces: list[str] | None = None
+        self._task_tabs: dict[str, str] = {}
+        self._last_workspace = self._page = None
+        # What the browser will most likely ask for comes with the page, which saves a round trip.
+        route = self.route
+        task = route.get("task")
+        likely = [route.get("screen", "board"), "inbox", route.get("dialog", "")]
+        self._showing = [Showing("", key, None) for key in likely]
+        if task:
+            self._task_tabs = {"task": task}
+            self._showing.append(Showing("task", route.get("view", "console"), task))
+        self._arrange(route.get("workspace"))
 
     @action
-    async def navigate(self, route: dict[str, str]) -> None:
-        self.route = route
+    async def arrange(self, wanted: dict[str, Any]) -> None:
+        self.route = wanted["route"]
+        self._showing = [Showing(*entry) for entry in wanted["showing"]]
+        self._task_tabs, self._last_workspace = wanted["taskTabs"], wanted["lastWorkspace"]
+        await self._publish()
+
+    @action
+    async def ping(self) -> None:
+        """An answer tells the browser that its connection outlived a sleep."""
+
+    @action
+    async def find(self, query: str) -> list[dict[str, str]]:
+        """Tasks that match every word: open ones first, then the latest."""
+        words = query.casefold().split()
+
+        def matches(task: Task) -> bool:
+            text = f"{task.title} {task.id} {task.workspace}".casefold()
+            return all(word in text for word in words)
+
+        found = filter(matches, self._tasks.values())
+        first = nsmallest(_MOST_FOUND, found, lambda task: (task.state in CLOSED, -task.changed_at))
+        fields = ("id", "title", "state", "workspace")
+        return [{name: getattr(task, name) for name in fields} for task in first]
 
     async def feed(self) -> None:
-        follower, shown = Follower(self.gateway), None
-        workspaces: list[Workspace] = []
+        follower, self._page = Follower(self.gateway), None
         async for changes in follower:
+            self._tasks = follower.tasks
+            if changes.reset:
+                self._waiting.clear()
+            for task_id in [*changes.removed, *(task.id for task in changes.tasks)]:
+                self._waiting.pop(task_id, None)
+            self._waiting |= {t.id: t.workspace for t in changes.tasks if t.state in NEEDS_A_PERSON}
             if changes.reset or "workspaces" in changes.topics:
-                workspaces = await self.ask(ListWorkspaces())
-            task = follower.tasks.get(self.route.get("task", ""))
-            workspace = self._workspace(workspaces, task)
-            task_id = task.id if task else None
-            self._show(workspace, task_id)
-            waiting = Counter(
-                other.workspace
-                for other in follower.tasks.values()
-                if other.state in _NEEDS_A_PERSON
+                self._workspaces = [w.name for w in await self.ask(ListWorkspaces())]
+            await self._publish()
+
+    async def _publish(self) -> None:
+        if (names := self._workspaces) is None:
+            return
+        task = self._tasks.get(self.route.get("task", ""))
+        wishes = [task and task.workspace, self.route.get("workspace"), self._last_workspace]
+        workspace = next((name for name in [*wishes, *names] if name in names), None)
+        self._arrange(workspace)
+        waiting = Counter(self._waiting.values())
+        page: Any = {
+            "workspaces": [{"name": name, "waiting": waiting[name]} for name in names],
+            "workspace": workspace,
+            "tasks": {key: self._tasks.get(key) for key in self._task_tabs.values()},
+        }
+        if page != self._page:
+            self._page = page
+            await self.push("page", page)
+
+    def _arrange(self, workspace: str | None) -> None:
+        showing = {(s.tab, s.screen): s for s in self._showing if s.screen in screens()}
+        for tab, key in showing.keys() - self._open.keys():
+            self._open[tab, key] = screens()[key][1](
+                self.gateway, sizing_mode="stretch_both", tags=[f"{tab}/{key}"]
             )
-            page = {
-                "route": self.route,
-                "screens": [screen._asdict() for screen, _ in screens().values()],
-                "keys": list(self._open),
-                "visible": self._visible(task_id),
-                "workspaces": [{"name": w.name, "waiting": waiting[w.name]} for w in workspaces],
-                "workspace": workspace,
-                "task": task,
-            }
-            if page != shown:
-                await self.push("page", shown := page)
-
-    def _workspace(self, workspaces: list[Workspace], task: Task | None) -> str | None:
-        names = [workspace.name for workspace in workspaces]
-        wanted = task.workspace if task else self.route.get("workspace")
-        return wanted if wanted in names else next(iter(names), None)
-
-    def _visible(self, task_id: str | None) -> dict[str, str]:
-        """The screen in each place."""
-        asked = {"main": "screen", "task": "view", "dialog": "dialog"}
-        visible = {"main": "board", "task": "console"}
-        for place, name in asked.items():
-            if (entry := screens().get(self.route.get(name, ""))) and entry[0].place == place:
-                visible[place] = entry[0].key
-        return visible if task_id else {k: v for k, v in visible.items() if k != "task"}
-
-    def _show(self, workspace: str | None, task_id: str | None) -> None:
-        visible = self._visible(task_id).values()
-        for key in visible:
-            if key not in self._open:
-                self._open[key] = screens()[key][1](self.gateway, sizing_mode="stretch_both")
-        for key, pane in self._open.items():
+        kept = {"", "task", *self._task_tabs}
+        self._open = {place: pane for place, pane in self._open.items() if place[0] in kept}
+        for place, pane in self._open.items():
             # A hidden screen is given nothing to follow.
-            values = {"workspace": workspace, "task_id": task_id, "route": self.route}
-            pane.param.update({
-                name: value if key in visible else None
-                for name, value in values.items()
-                if name in pane.param
-            })  # fmt: skip
-        if len(self.panes) != len(self._open):
-            self.panes = list(self._open.values())
+            values = {"workspace": None, "task_id": None, "route": None, "paused": True}
+            given = self._values(showing[place], workspace) if place in showing else values
+            pane.param.update({name: given[name] for name in given if name in pane.param})
+        if self.panes != (panes := list(self._open.values())):
+            self.panes = panes
+
+    def _values(self, showing: Showing, workspace: str | None) -> dict[str, Any]:
+        routed = self.route.get("task")
+        of_a_task = screens()[showing.screen][0].place == "task"
+        task_id = showing.task_id if of_a_task else routed
+        if task := self._tasks.get(task_id or ""):
+            workspace = task.workspace
+        elif self._workspaces is not None:
+            task_id = None
+        route = self.route if showing.task_id in (None, routed) else {}
+        return {"workspace": workspace, "task_id": task_id, "route": route, "paused": False}

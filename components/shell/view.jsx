@@ -1,49 +1,23 @@
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useMedia, usePhone, useRemembered } from "../kit/hooks.js";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { Button, Empty, Failed, Icon, Loading, Slot } from "../kit/parts.jsx";
+import { Button, Empty, Icon } from "../kit/parts.jsx";
 import { AddWorkspace } from "../workspaces/add.jsx";
+import { useBadge } from "./badge.js";
 import { useCutOff } from "./connection.js";
-import { useRoute } from "./route.js";
-import { TaskHeader } from "./task_header.jsx";
+import { Dock } from "./dock.jsx";
+import { commandsFor, useKeys } from "./keys.js";
+import { Palette, Shortcuts } from "./palette.jsx";
+import { Pane } from "./panes.jsx";
+import { Rail, ScreenIcon, ThumbBar } from "./rail.jsx";
+import { TaskTab } from "./task.jsx";
+import { groupsOf, tabsOf } from "./tiles.js";
+import { isTask, useWorkbench } from "./workbench.js";
 
 export { default as css } from "./view.css";
 
-const AWAY = { screen: null, task: null, view: null };
-
-function Rail({ page, open, go }) {
-  const current = (is) => (is ? "page" : undefined);
-  const others = page.screens.filter(({ place, key }) => place === "main" && key !== "board");
-  return (
-    <nav class={open ? "rail open" : "rail"} aria-label="Main">
-      <div class="brand">iwf</div>
-      <h2>Workspaces</h2>
-      {page.workspaces.map(({ name, waiting }) => (
-        <button
-          type="button"
-          key={name}
-          aria-current={current(page.visible.main === "board" && name === page.workspace)}
-          onClick={() => go({ ...AWAY, workspace: name })}
-        >
-          <Icon name="folder" />
-          <span class="clip grow">{name}</span>
-          {waiting > 0 && <span class="badge">{waiting}</span>}
-        </button>
-      ))}
-      <div class="grow" />
-      {others.map(({ key, title, icon }) => (
-        <button
-          type="button"
-          key={key}
-          aria-current={current(page.visible.main === key)}
-          onClick={() => go({ ...AWAY, screen: key })}
-        >
-          <Icon path={icon} />
-          {title}
-        </button>
-      ))}
-    </nav>
-  );
-}
+const PIN = "M9 4h6M10 4v6l-3 4h10l-3-4V4M12 14v6";
+const UNKNOWN = { workspaces: [], tasks: {} };
 
 const Welcome = () => (
   <Empty
@@ -57,85 +31,139 @@ const Welcome = () => (
   </Empty>
 );
 
-function Panes({ page, place, hidden }) {
-  const { model } = useLink();
-  const elements = model.get_child("panes");
-  const here = (key) => page.screens.find((screen) => screen.key === key).place === place;
-  return page.keys.map(
-    (key, index) =>
-      here(key) && (
-        <Slot
-          key={key}
-          class={`pane in-${place}`}
-          el={elements[index]}
-          hidden={hidden || key !== page.visible[place]}
-        />
-      ),
-  );
+/** Tells Python which screens show, so that it feeds those and no others. */
+function useShowing(link, bench, workspace, dialog) {
+  const [lastWorkspace, remember] = useRemembered("workspace", null);
+  useEffect(() => {
+    if (workspace) remember(workspace);
+  }, [workspace, remember]);
+  const front = (layout) => groupsOf(layout).map(({ active }) => active);
+  const viewsIn = (tab) => front(bench.inner).map((view) => [tab, view, bench.taskIn(tab)]);
+  const showing = [...front(bench.outer), dialog]
+    .filter(Boolean)
+    .flatMap((tab) => (isTask(tab) && tab !== dialog ? viewsIn(tab) : [["", tab, null]]));
+  const tabs = tabsOf(bench.outer).filter(isTask);
+  const taskTabs = Object.fromEntries(tabs.map((tab) => [tab, bench.taskIn(tab)]));
+  const wanted = JSON.stringify({ route: bench.route, showing, taskTabs, lastWorkspace });
+  useLayoutEffect(() => {
+    link.act("arrange", JSON.parse(wanted));
+  }, [link, wanted]);
 }
 
 export default function Shell() {
   const link = useLink();
-  const { page, failed } = usePushed();
-  const [route, navigate] = useRoute(link);
-  const [menuOpen, setMenuOpen] = useState(false);
-  const cutOff = useCutOff(link.model);
+  const { page = UNKNOWN, failed } = usePushed();
+  const { offered } = link.model;
+  const phone = usePhone();
+  const roomy = useMedia("(min-width: 1700px)");
+  const bench = useWorkbench(offered, phone);
+  const [overlay, setOverlay] = useState();
+  const [folded, setFolded] = useRemembered("menu.folded", null);
+  const cutOff = useCutOff(link);
+  const dialogs = useRef(new Set()).current;
   useParam("panes");
-  const waiting = page?.workspaces.reduce((sum, workspace) => sum + workspace.waiting, 0);
-  useEffect(() => {
-    document.title = waiting ? `(${waiting}) iwf` : "iwf";
-  }, [waiting]);
-  if (!page) return failed ? <Failed error={failed} /> : <Loading />;
+
+  const { route } = bench;
+  const dialog = offered.find(({ key, place }) => place === "dialog" && key === route.dialog)?.key;
+  if (dialog) dialogs.add(dialog);
+  const screens = offered.filter(({ place }) => place === "main").sort((a, b) => a.order - b.order);
+  const screenOf = (tab) => screens.find(({ key }) => key === tab);
+  const taskOf = (tab) => page.tasks[bench.taskIn(tab)];
+  const waiting = page.workspaces.reduce((sum, workspace) => sum + workspace.waiting, 0);
+  const commands = commandsFor({ link, bench, offered, page, setOverlay });
+  const search = () => setOverlay("palette");
+  const dismiss = () => setOverlay();
+  useShowing(link, bench, page.workspace, dialog);
+  useKeys(commands, search);
+  useBadge(waiting, page.tasks[route.task]?.title);
 
   const go = (changes) => {
-    setMenuOpen(false);
-    navigate(changes);
+    dismiss();
+    bench.navigate(changes);
   };
-  const { task, visible } = page;
-  const onBoard = visible.main === "board";
-  const title = page.screens.find(({ key }) => key === visible.main).title;
-  const unknownTask = !task && route.task && route.task === page.route.task;
+  const menu = { screens, current: bench.screen, waiting, canAdd: page.workspace, go, search };
+  const taskShows = groupsOf(bench.outer).some(({ active }) => isTask(active));
+  const wide = taskShows && (bench.split || bench.view !== "console");
+  const narrow = folded ?? (taskShows && bench.split && !roomy);
+  const usualShare = ({ axis, parts }) => {
+    const [first, second] = parts.map((part) => tabsOf(part).every(isTask));
+    if (axis === "y" || first === second || !wide) return 0.5;
+    return first ? 0.75 : 0.25;
+  };
+  const label = (tab) =>
+    isTask(tab) ? (
+      <>
+        <span class="lamp" data-state={taskOf(tab)?.state} />
+        <span class="clip">{tab === "task" ? "Task" : (taskOf(tab)?.title ?? "Task")}</span>
+      </>
+    ) : (
+      <>
+        <ScreenIcon screen={screenOf(tab)} />
+        <span class="clip">{screenOf(tab).title}</span>
+      </>
+    );
+  const tools = ({ active }) =>
+    isTask(active) && (
+      <Button
+        kind="quiet"
+        label="Keep this tab open"
+        aria-pressed={active !== "task"}
+        onClick={() => bench.toggleKept(active)}
+      >
+        <Icon path={PIN} />
+      </Button>
+    );
+  const content = (tab, active) => {
+    if (isTask(tab))
+      return <TaskTab task={taskOf(tab)} {...{ tab, bench, offered, phone, active }} />;
+    const unused = page !== UNKNOWN && !page.workspace && (tab === "board" || tab === "inbox");
+    return unused ? <Welcome /> : <Pane screen={tab} active={active} />;
+  };
   return (
-    <div class="shell" data-view={route.task && task ? visible.task : undefined}>
+    <div class="shell">
       {(cutOff || failed) && (
         <div class="cut-off" role="status">
           The connection to iwf is lost. Trying again…
         </div>
       )}
-      <Rail page={page} open={menuOpen} go={go} />
-      {menuOpen && (
-        <button type="button" class="veil" aria-label="Close the menu" onClick={() => go({})} />
+      {(!phone || overlay === "drawer") && (
+        <Rail
+          menu={menu}
+          phone={phone}
+          folded={!phone && narrow}
+          onFold={() => setFolded(!narrow)}
+        />
+      )}
+      {phone && overlay === "drawer" && (
+        <button type="button" class="veil" aria-label="Close the menu" onClick={dismiss} />
       )}
       <main>
-        <header class="row bar">
-          <Button
-            kind="quiet phone-only"
-            icon="menu"
-            label="Menu"
-            onClick={() => setMenuOpen(true)}
-          />
-          <h1 class="clip grow">{onBoard ? (page.workspace ?? "Welcome") : title}</h1>
-          {page.workspace && (
-            <Button kind="primary" icon="plus" onClick={() => go({ dialog: "task", form: null })}>
-              New task
-            </Button>
-          )}
-        </header>
-        {unknownTask && <div class="callout">There is no task {route.task}. Pick one below.</div>}
-        {onBoard && !page.workspace && <Welcome />}
-        <Panes page={page} place="main" hidden={onBoard && !page.workspace} />
+        <Dock
+          kind="outer"
+          name="Open screens"
+          layout={bench.outer}
+          onChange={(outer) => bench.set({ outer })}
+          onPick={(tab) => go(isTask(tab) ? { task: bench.taskIn(tab) } : { screen: tab })}
+          onClose={bench.close}
+          {...{ usualShare, label, tools, content }}
+        />
       </main>
-      <aside aria-label="Task" hidden={!(route.task && task)}>
-        {task && (
-          <TaskHeader
-            task={task}
-            tabs={page.screens.filter(({ place }) => place === "task")}
-            view={visible.task}
-          />
-        )}
-        <Panes page={page} place="task" />
-      </aside>
-      <Panes page={page} place="dialog" />
+      {phone && !route.task && <ThumbBar menu={menu} openDrawer={() => setOverlay("drawer")} />}
+      <div class="dialogs">
+        {[...dialogs].map((key) => (
+          <div key={key} hidden={key !== dialog}>
+            <Pane screen={key} quiet />
+          </div>
+        ))}
+      </div>
+      {overlay === "palette" && (
+        <Palette
+          commands={commands}
+          navigate={bench.navigate}
+          onClose={() => setOverlay((now) => (now === "palette" ? undefined : now))}
+        />
+      )}
+      {overlay === "keys" && <Shortcuts onClose={dismiss} />}
     </div>
   );
 }

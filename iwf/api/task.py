@@ -50,6 +50,8 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     work_dir: Annotated[str | None, about("The agent's folder, from the worktree.")] = None
     created_at: float = 0
     changed_at: Annotated[float, about("When it entered its state, in Unix seconds.")] = 0
+    started_at: Annotated[float | None, about("When it first joined the queue.")] = None
+    waited_seconds: Annotated[float, about("Time in earlier states that needed a person.")] = 0
 
     branch: str | None = None
     worktree: str | None = None

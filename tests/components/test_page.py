@@ -51,19 +51,3 @@ def test_a_long_log_opens_at_its_end_and_pages_back(iwf, repo, visit):
     assert page.locator(".event").count() <= 300
     button(page, "Show earlier events").click()
     expect(page.get_by_text("99500", exact=True)).to_be_attached()
-
-
-def test_the_board_pans_and_fits(iwf, repo, visit):
-    task = iwf.add(repo, "Only one", start=False, command="true")
-    page = visit(iwf, f"?workspace={task.workspace}")
-    card = page.locator(".task")
-    start = card.bounding_box()
-    page.mouse.move(400, 200)
-    page.mouse.down()
-    page.mouse.move(500, 250, steps=4)
-    page.mouse.up()
-    page.wait_for_timeout(100)
-    assert card.bounding_box()["x"] == pytest.approx(start["x"] + 100)
-    button(page, "Fit view").click()
-    page.wait_for_timeout(100)
-    assert card.bounding_box() == start

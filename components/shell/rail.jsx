@@ -1,0 +1,103 @@
+// The menu: a rail at a desk; a drawer, a top bar and a bottom bar on a phone.
+import { Button, Icon } from "../kit/parts.jsx";
+
+export const SEARCH = "M11 4a7 7 0 100 14 7 7 0 000-14zM20 20l-4-4";
+const PAGE_ICON = "M4 5h16v14H4zM4 9h16";
+const FOLD = "M4 5h16v14H4zM9.500 5v14";
+/** Screens from this order on are about iwf itself, and sit at the rail's foot. */
+const FOOT = 70;
+
+export const ScreenIcon = ({ screen }) => <Icon path={screen.icon || PAGE_ICON} />;
+
+const Entry = ({ title, current, count, hint, onClick, children }) => (
+  <button
+    type="button"
+    class="entry"
+    title={title}
+    aria-label={title}
+    aria-current={current ? "page" : undefined}
+    onClick={onClick}
+  >
+    {children}
+    <span class="clip grow name">{title}</span>
+    {count > 0 && <span class="badge">{count}</span>}
+    {hint && <kbd>{hint}</kbd>}
+  </button>
+);
+
+function entryFor(screen, { current, waiting, go }) {
+  return (
+    <Entry
+      key={screen.key}
+      title={screen.title}
+      current={screen.key === current}
+      count={screen.key === "inbox" && waiting}
+      onClick={() => go({ screen: screen.key, task: null, view: null })}
+    >
+      <ScreenIcon screen={screen} />
+    </Entry>
+  );
+}
+
+export function Rail({ menu, phone, folded, onFold }) {
+  const { screens, canAdd, go, search } = menu;
+  const entries = (keep) => screens.filter(keep).map((screen) => entryFor(screen, menu));
+  const modifier = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
+  return (
+    <nav class={folded ? "rail folded" : "rail"} aria-label="Main">
+      <div class="row head">
+        <h1 class="brand grow">iwf</h1>
+        {!phone && (
+          <Button
+            kind="quiet"
+            label={folded ? "Widen the menu" : "Narrow the menu"}
+            onClick={onFold}
+          >
+            <Icon path={FOLD} />
+          </Button>
+        )}
+      </div>
+      {!phone && canAdd && (
+        <Button
+          kind="primary new"
+          icon="plus"
+          label="New task"
+          onClick={() => go({ dialog: "task" })}
+        >
+          <span class="name">New task</span>
+        </Button>
+      )}
+      {!phone && (
+        <Entry title="Find anything" hint={`${modifier} K`} onClick={search}>
+          <Icon path={SEARCH} />
+        </Entry>
+      )}
+      {entries(({ order }) => order < FOOT)}
+      <div class="grow" />
+      {entries(({ order }) => order >= FOOT)}
+    </nav>
+  );
+}
+
+export function ThumbBar({ menu, openDrawer }) {
+  const { screens, canAdd, go, search } = menu;
+  return (
+    <nav class="thumb-bar" aria-label="Shortcuts">
+      {screens.slice(0, 2).map((screen) => entryFor(screen, menu))}
+      {canAdd && (
+        <Button
+          kind="primary"
+          icon="plus"
+          label="New task"
+          onClick={() => go({ dialog: "task" })}
+        />
+      )}
+      <Entry title="Find" onClick={search}>
+        <Icon path={SEARCH} />
+      </Entry>
+      <Entry title="Menu" onClick={openDrawer}>
+        <Icon name="menu" />
+      </Entry>
+    </nav>
+  );
+}

@@ -1,0 +1,135 @@
+// A task's tab: its title, facts and actions above its views.
+import TaskActions from "additions:task_actions";
+import TaskNotes from "additions:task_notes";
+import { useLink } from "../kit/mount.jsx";
+import { Button, Counts, Empty, Icon, Loading, money, StateLabel } from "../kit/parts.jsx";
+import { Verb } from "../kit/verbs.jsx";
+import { Dock } from "./dock.jsx";
+import { Pane } from "./panes.jsx";
+import { groupWith } from "./tiles.js";
+
+const COLUMNS = "M4 5h16v14H4zM12 5v14";
+
+function NextStep({ task, reviewing, review }) {
+  const inReview = task.state === "awaiting_review";
+  return (
+    <div class="row next-step">
+      {!inReview && <Verb task={task} verb="finish" kind={task.error ? "" : "primary"} />}
+      {task.state !== "idle" && <Verb task={task} verb="resume" kind="primary" />}
+      {["accept", "start", "restore"].map((verb) => (
+        <Verb key={verb} task={task} verb={verb} kind="primary" />
+      ))}
+      {inReview && !reviewing && (
+        <Button kind="primary" onClick={review}>
+          Review
+        </Button>
+      )}
+    </div>
+  );
+}
+
+function Header({ task, phone, reviewing, nextStep, close }) {
+  const link = useLink();
+  const rename = async ({ target }) => {
+    const edited = await link.attempt("task.edit", { id: task.id, title: target.value });
+    target.value = (edited ?? task).title;
+  };
+  const edit = () => link.navigate({ task: task.id, dialog: "task", form: "edit" });
+  return (
+    <header class="task-header" data-state={task.state}>
+      <div class="row">
+        {phone && <Button kind="quiet back" icon="back" label="Back" onClick={close} />}
+        <input
+          class="title grow"
+          aria-label="Task title"
+          key={task.title}
+          defaultValue={task.title}
+          onChange={rename}
+        />
+        {!phone && nextStep}
+        {!phone && <Button kind="quiet" icon="close" label="Close the task" onClick={close} />}
+      </div>
+      <div class="row wrap about">
+        <div class="row facts">
+          <StateLabel state={task.state} />
+          <span class="clip agent">{[task.runtime, task.model].filter(Boolean).join(" ")}</span>
+          <span class="clip branch" title={task.branch ?? undefined}>
+            {task.branch ?? task.id} → {task.base}
+          </span>
+          {task.cost_usd !== null && <span class="numbers">{money(task.cost_usd)}</span>}
+        </div>
+        <div class="row wrap verbs">
+          <TaskActions task={task} />
+          {task.verbs.includes("edit") && <Button onClick={edit}>Edit</Button>}
+          <Verb task={task} verb="abort" />
+          <Verb task={task} verb="delete" />
+          {!reviewing && !task.verbs.includes("delete") && <Verb task={task} verb="discard" />}
+        </div>
+      </div>
+      {(task.error || task.waits_for) && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
+        <div class="callout" tabIndex={0}>
+          {task.error ?? task.waits_for}
+        </div>
+      )}
+      <TaskNotes task={task} />
+    </header>
+  );
+}
+
+export function TaskTab({ tab, task, bench, offered, phone, active }) {
+  const id = bench.taskIn(tab);
+  const close = () => (phone ? bench.navigate({ task: null, view: null }) : bench.close(tab));
+  if (task === null) {
+    return (
+      <Empty title={`There is no task ${id.slice(0, 40)}`} text="It may have been deleted.">
+        <Button onClick={close}>Close the task</Button>
+      </Empty>
+    );
+  }
+  const show = (view) => bench.navigate({ task: id, view });
+  const reviewing = groupWith(bench.inner, "diff").active === "diff";
+  const nextStep = task && (
+    <NextStep task={task} reviewing={reviewing} review={() => show("diff")} />
+  );
+  const label = (key) => (
+    <>
+      {offered.find((screen) => screen.key === key).title}
+      {key === "diff" && task?.files_changed > 0 && (
+        <Counts added={task.lines_added} removed={task.lines_removed} />
+      )}
+    </>
+  );
+  const sideBySide = (
+    <Button
+      kind="quiet split"
+      aria-pressed={bench.split}
+      label="Side by side"
+      onClick={bench.toggleSplit}
+    >
+      <Icon path={COLUMNS} />
+    </Button>
+  );
+  return (
+    <aside class="task-tab" aria-label="Task">
+      {task ? (
+        <Header key={task.id} {...{ task, phone, reviewing, nextStep, close }} />
+      ) : (
+        <header class="task-header waiting">
+          <Loading />
+        </header>
+      )}
+      <Dock
+        kind="inner"
+        name="Views of the task"
+        layout={bench.inner}
+        onChange={phone ? undefined : (inner) => bench.set({ inner })}
+        usualShare={({ axis }) => (axis === "x" ? 0.42 : 0.5)}
+        onPick={show}
+        label={label}
+        tools={(_, last) => (phone ? nextStep : last && sideBySide)}
+        content={(key, shown) => <Pane tab={tab} screen={key} active={active && shown} />}
+      />
+    </aside>
+  );
+}

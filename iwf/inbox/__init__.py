@@ -1,0 +1,1 @@
+"""Who needs a person, and for how long they have."""

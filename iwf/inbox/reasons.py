@@ -1,0 +1,28 @@
+"""Why a task needs a person."""
+
+from ..api.task import State, Task
+from ..lifecycle.transitions import CLOSED, RESTING
+
+NEEDS_A_PERSON = RESTING - CLOSED
+
+# Most pressing first: an open question keeps a live agent standing still.
+_REASONS = {
+    State.WAITING: "question",
+    State.CONFLICT: "conflict",
+    State.FAILED: "failure",
+    State.AWAITING_REVIEW: "review",
+    State.IDLE: "reply",
+    State.INTERRUPTED: "failure",
+    State.RATE_LIMITED: "failure",
+    State.DRAFT: "draft",
+}
+_URGENCY = {state: rank for rank, state in enumerate(_REASONS)}
+
+
+def reason_for(task: Task) -> str:
+    return task.question.kind if task.question else _REASONS.get(task.state, "reply")
+
+
+def urgency(task: Task) -> tuple[int, int, float]:
+    """Sorts the most pressing first, and among equals the one that has waited longest."""
+    return _URGENCY.get(task.state, len(_URGENCY)), -task.priority, task.changed_at
