@@ -9,6 +9,7 @@ import msgspec
 from msgspec import Struct
 
 from ..api.events import Event, Output, Question, TurnEnded, Usage
+from ..api.runtime import Model
 from ..api.task import Task
 
 
@@ -47,7 +48,14 @@ class Spending(Struct):
     usage: Usage
 
 
-Outcome = Event | Write | Taken | Woke | Session | Spending
+class Offer(Struct):
+    """The answer to a `Start` that is only `asking`."""
+
+    models: list[Model]
+    logged_in: bool = True
+
+
+Outcome = Event | Write | Taken | Woke | Session | Spending | Offer
 
 
 class Image(Struct):
@@ -63,6 +71,9 @@ class McpServer(Struct):
     args: list[str] = []
     env: dict[str, str] = {}
     """All that it needs, since some CLIs pass on little of their own. Kept off command lines."""
+
+    def settings(self) -> dict[str, Any]:
+        return {"command": self.command, "args": self.args, "env": self.env}
 
 
 class Start(Struct):
@@ -81,11 +92,15 @@ class Start(Struct):
     """Where the agent runs, if not at the top of the worktree."""
     env: dict[str, str] = {}
     """The environment that the agent will get, before the runtime's additions."""
+    readable: list[str] = []
+    """Folders outside the worktree that it may read unasked, such as its attachments'."""
     sandboxed: bool = False
+    asking: bool = False
+    """No task is to be done: the CLI is only asked for its models and its login."""
 
     @property
     def cwd(self) -> str:
-        return self.folder or self.task.worktree or ""
+        return self.folder or str(Path(self.task.worktree or "", self.task.work_dir or ""))
 
 
 class Codec(Struct):
@@ -100,7 +115,7 @@ class Codec(Struct):
         """Whether a command or a helper still runs, which stopping the idle agent would end."""
         return False
 
-    def begin(self, start: Start | Task) -> Iterable[Outcome]:
+    def begin(self, start: Start) -> Iterable[Outcome]:
         """The handshake, once for each process."""
         return ()
 
@@ -160,10 +175,10 @@ class Runtime:
     program: str
     install: str = ""
     """How to get the program."""
+    other_names: tuple[str, ...] = ()
+    """What else the program may be called."""
     can: frozenset[Capability] = frozenset()
     efforts: list[str] = field(default_factory=list)
-    login_check: list[str] = field(default_factory=list)
-    """Arguments with which the program exits 0 only when it is logged in."""
     login: str = ""
     """How to log in."""
     own_paths: Callable[[Mapping[str, str]], list[Path]] = lambda _: []
@@ -175,6 +190,10 @@ class Runtime:
     """Variables that make it bill an API account, perhaps instead of a subscription."""
     caveats: Mapping[str, str] = field(default_factory=dict)
     """For each permission level that it cannot keep in full, what to say before the start."""
+
+
+def can(names: str) -> frozenset[Capability]:
+    return msgspec.convert(names.split(), frozenset[Capability])
 
 
 def home_path(env: Mapping[str, str], default: str, variable: str = "") -> Path:

@@ -4,19 +4,18 @@ import asyncio
 import os
 import re
 import shutil
-import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
-from ..agents.codec import Runtime
-from ..agents.runtimes import RUNTIMES, find_program
+from ..agents.runtimes import RUNTIMES
+from ..api.runtime import Health
 from ..client.server import running_server
+from ..doctor.probe import probe
 from ..errors import Refusal
 from ..git import command as git
-from ..host.environment import user_environment
 from ..settings import Settings
 from ..web.sockets import listen
 
@@ -26,7 +25,7 @@ LOW_DISK_BYTES = 1_000_000_000
 
 class Finding(Struct):
     name: str
-    status: Literal["ok", "warning", "problem"]
+    status: Literal["ok", "absent", "warning", "problem"]
     detail: str
     remedy: str = ""
 
@@ -35,9 +34,7 @@ def examine(settings: Settings) -> Iterator[Finding]:
     yield from asyncio.run(_git())
     yield _folder(settings.home)
     yield _port(settings)
-    for runtime in RUNTIMES.values():
-        if runtime.install:
-            yield examine_runtime(runtime, settings)
+    yield from asyncio.run(_runtimes(settings))
 
 
 async def _git() -> list[Finding]:
@@ -80,24 +77,23 @@ def _port(settings: Settings) -> Finding:
     return Finding("port", "ok", f"{port} is free")
 
 
-def examine_runtime(runtime: Runtime, settings: Settings) -> Finding:
-    def run(*args: str) -> subprocess.CompletedProcess[str]:
-        return subprocess.run(
-            args,
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            errors="replace",
-            timeout=30,
-            env=user_environment(),
-        )
+async def _runtimes(settings: Settings) -> list[Finding]:
+    probes = (probe(runtime, settings) for runtime in RUNTIMES.values() if runtime.install)
+    found = [_finding(report.health) for report in await asyncio.gather(*probes)]
+    if all(finding.status != "ok" for finding in found):
+        remedy = "Install one and log in, or try iwf demo."
+        found.append(Finding("agents", "warning", "No agent CLI is ready.", remedy))
+    return found
 
-    try:
-        program = find_program(runtime, settings)
-        detail = f"{program}, {run(program, '--version').stdout.strip()[:80]}"
-        if runtime.login_check and run(program, *runtime.login_check).returncode:
-            return Finding(runtime.name, "warning", f"{detail}, not logged in", runtime.login)
-    except Refusal as refusal:
-        return Finding(runtime.name, "warning", refusal.cause, refusal.remedy)
-    except (OSError, subprocess.TimeoutExpired) as error:
-        return Finding(runtime.name, "warning", f"It does not run: {error}", runtime.install)
-    return Finding(runtime.name, "ok", detail)
+
+def _finding(health: Health) -> Finding:
+    if health.state == "missing":
+        # Nobody has them all.
+        return Finding(health.runtime, "absent", health.problem or "", health.remedy or "")
+    detail = ", ".join(filter(None, (health.path, health.version)))
+    if health.problem:
+        return Finding(
+            health.runtime, "warning", f"{detail}. {health.problem}", health.remedy or ""
+        )
+    keys = "".join(f", given {name}" for name in health.provider_keys)
+    return Finding(health.runtime, "ok", f"{detail}, logged in{keys}")

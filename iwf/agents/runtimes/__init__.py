@@ -1,21 +1,36 @@
 """The agent CLIs that iwf can drive."""
 
-import os
-import shutil
-from pathlib import Path
+import dataclasses
 
 from msgspec.structs import replace
 
 from ...api.agent_choice import AgentChoice
-from ...errors import Refusal, invalid
-from ...host.environment import user_environment
-from ...settings import Settings
-from ..codec import Runtime
+from ...errors import invalid
+from ..codec import Invocation, Runtime, Start
+from .acp import ACP
 from .claude import CLAUDE
+from .codex import CODEX
 from .command import COMMAND
+from .cursor import CURSOR
 from .demo import DEMO
+from .gemini import GEMINI
+from .gentle_shell import GENTLE_SHELL
+from .opencode import OPENCODE
+from .pi import PI
+from .programs import find_program as find_program
+from .programs import path_for
 
-RUNTIMES = {runtime.name: runtime for runtime in (CLAUDE, COMMAND, DEMO)}
+
+def _with_its_node(runtime: Runtime) -> Runtime:
+    def invocation(start: Start) -> Invocation:
+        call = runtime.invocation(start)
+        return replace(call, env=path_for(start.program, start.env) | call.env)
+
+    return dataclasses.replace(runtime, invocation=invocation)
+
+
+_CLIS = map(_with_its_node, (CLAUDE, CODEX, GEMINI, OPENCODE, PI, GENTLE_SHELL, CURSOR))
+RUNTIMES = {runtime.name: runtime for runtime in (*_CLIS, ACP, COMMAND, DEMO)}
 MAX_ARGUMENT_BYTES = 100_000
 """Linux takes 128 KiB for one argument or variable."""
 
@@ -34,28 +49,11 @@ def checked_choice(choice: AgentChoice, default_runtime: str) -> AgentChoice:
             cause = f"The {name} holds a NUL or is over {MAX_ARGUMENT_BYTES:,} bytes."
             raise invalid(cause, "Shorten it; a long command can go in a script.")
     runtime = runtime_named(choice.runtime or ("command" if choice.command else default_runtime))
-    if runtime is COMMAND and not (choice.command or "").strip():
-        raise invalid("The command runtime has no command.", "Give one with --command.")
-    if runtime is not COMMAND and choice.command:
+    if "command" in runtime.can and not (choice.command or "").strip():
+        raise invalid(f"The {runtime.name} runtime has no command.", "Give one with --command.")
+    if "command" not in runtime.can and choice.command:
         raise invalid(f"{runtime.name} takes no command.", "Leave out --runtime or --command.")
     if choice.effort and runtime.efforts and choice.effort not in runtime.efforts:
         levels = ", ".join(runtime.efforts)
         raise invalid(f"{runtime.name} has no effort {choice.effort!r}.", f"Choose from: {levels}.")
     return replace(choice, **texts, runtime=runtime.name, permissions=choice.permissions or "edits")
-
-
-def find_program(runtime: Runtime, settings: Settings) -> str:
-    setting = f"{runtime.name.upper().replace('-', '_')}_BIN"
-    chosen = settings.get(setting)
-    path = user_environment().get("PATH", os.defpath)
-    if found := shutil.which(os.path.expanduser(chosen or runtime.program), path=path):  # noqa: PTH111
-        return str(Path(found).absolute())
-    if chosen:
-        raise Refusal(
-            f"IWF_{setting} names {chosen}, which is not a program.",
-            "Correct or unset it, and restart iwf.",
-        )
-    raise Refusal(
-        f"The program {runtime.program} was not found in {path}.",
-        f"{runtime.install} Or set IWF_{setting} to its path, and restart iwf.",
-    )

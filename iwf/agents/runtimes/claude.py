@@ -1,6 +1,7 @@
 """Claude Code, over its stream-json protocol."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -8,27 +9,18 @@ import msgspec
 
 from ...api import events
 from ...api.events import Question
-from ...api.task import Task
-from ..codec import (
-    Codec,
-    Image,
-    Invocation,
-    Outcome,
-    Runtime,
-    Session,
-    Start,
-    Taken,
-    Woke,
-    Write,
-    home_path,
-)
-
-Json = dict[str, Any]
+from ...api.runtime import Model
+from ..codec import Invocation, Offer, Outcome, Runtime, Session, Start, Woke, Write, can, home_path
+from . import tools
+from .claude_meter import Meter
+from .dialogue import Dialogue, Json, Letter, slash_commands, text_of
+from .failures import failure
+from .instructions import instructions
+from .permissions import permission, plan_approval
 
 # `auto` is answered by the codec, since Claude's own bypass mode refuses to run as root.
 _MODES = {"plan": "plan", "ask": "manual", "edits": "acceptEdits", "auto": "acceptEdits"}
-_SUMMARY_FIELDS = ("command", "file_path", "pattern", "url", "query", "description", "skill")
-_BOOKKEEPING = {"control_response", "keep_alive", "tool_progress", "rate_limit_event"}
+_BOOKKEEPING = {"keep_alive", "tool_progress", "tool_use_summary", "auth_status"}
 _LOGIN = "Run claude in a terminal and log in."
 
 
@@ -42,41 +34,41 @@ def _invocation(start: Start) -> Invocation:
         "resume": task.conversation,
         "model": task.model,
         "effort": task.effort,
+        "allowedTools": ",".join(f"mcp__{server.name}" for server in start.mcp_servers),
     }
     flags = ["-p", "--verbose", "--include-partial-messages", "--replay-user-messages"]
-    flags += [f"--{k}={v}" for k, v in options.items() if v]
+    flags += [f"--{name}={value}" for name, value in options.items() if value]
+    flags += [f"--add-dir={folder}" for folder in start.readable]
     return Invocation([start.program, *flags, *start.arguments])
 
 
-class ClaudeCodec(Codec):
-    allow_all: bool = False
-    resuming: bool = False
-    worktree: str = ""
-    unread: list[str] = []
+def _skips_agents_md(start: Start) -> bool:
+    """Claude reads AGENTS.md only where there is no CLAUDE.md, which may however import it."""
+    cwd = Path(start.cwd)
+    names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
+    own = [f / name for f in (cwd, *cwd.parents) for name in names if (f / name).is_file()]
+    return bool(own) and not any(
+        path.resolve().name == "AGENTS.md" or b"@AGENTS.md" in path.read_bytes() for path in own
+    )
+
+
+class ClaudeCodec(Dialogue):
+    asking: bool = False
     confirms_reading: bool = False
     streamed_message: str | None = None
     """The message whose text came as deltas, and must not be shown again when it comes whole."""
     in_block: bool = False
     requests: dict[str, Json] = {}
     """The tool input of each open request, which the reply has to repeat."""
-    api_error: str | None = None
+    api_error: str = ""
+    resets_at: float | None = None
+    background: int = 0
+    todos: dict[str, events.Todo] = {}
+    meter: Meter = msgspec.field(default_factory=Meter)
 
-    def begin(self, start: Start | Task) -> Iterable[Outcome]:
-        task = start.task if isinstance(start, Start) else start
-        self.allow_all = task.permissions == "auto"
-        self.resuming = task.conversation is not None
-        self.worktree = f"{task.worktree}/"
-        return (_control("initialize"),)
-
-    def send(
-        self, message_id: str, text: str, images: Sequence[Image] = (), follow_up: bool = False
-    ) -> Iterable[Outcome]:
-        self.unread.append(message_id)
-        message = {"role": "user", "content": text}
-        return (Write.line({"type": "user", "uuid": message_id, "message": message}),)
-
-    def interrupt(self) -> Iterable[Outcome]:
-        return (_control("interrupt"),)
+    @property
+    def in_background(self) -> bool:
+        return self.background > 0
 
     def answer(self, question: Question, text: str) -> Iterable[Outcome]:
         tool_input = self.requests[question.id.partition("#")[0]]
@@ -90,16 +82,38 @@ class ClaudeCodec(Codec):
         request_id = question.id.partition("#")[0]
         return (_reply(request_id, behavior="allow", updatedInput=self.requests.pop(request_id)),)
 
-    def decode(self, line: bytes) -> Iterable[Outcome]:
-        try:
-            return list(self._translate(msgspec.json.decode(line)))
-        except (msgspec.DecodeError, ValueError, LookupError, TypeError, AttributeError):
-            return super().decode(line) if line.strip() else ()
+    def _greet(self, start: Start) -> Iterator[Outcome]:
+        self.ready, self.asking = True, start.asking
+        extra = instructions(start, _skips_agents_md(start), plans=True)
+        yield _control("initialize", **({"appendSystemPrompt": extra} if extra else {}))
+        if start.mcp_servers:
+            servers = {s.name: {"type": "stdio", **s.settings()} for s in start.mcp_servers}
+            yield _control("mcp_set_servers", servers=servers)
+
+    def _post(self, letter: Letter) -> Iterator[Outcome]:
+        images = [
+            {
+                "type": "image",
+                "source": {"type": "base64", "media_type": i.media_type, "data": i.base64},
+            }
+            for i in letter.images
+        ]
+        content = [*images, {"type": "text", "text": letter.text}] if images else letter.text
+        message = {"role": "user", "content": content}
+        letter.images = []  # it is never sent again, so the checkpoints need not carry them
+        yield Write.line({"type": "user", "uuid": letter.id, "message": message})
+
+    def _steerable(self) -> bool:
+        return True
+
+    def _abort(self) -> Iterator[Outcome]:
+        yield _control("interrupt")
 
     def _translate(self, line: Json) -> Iterable[Outcome]:
         match line["type"]:
             case "stream_event":
-                return self._delta(line["event"], line.get("parent_tool_use_id"))
+                # Sub-agents' deltas interleave; their messages come whole as well.
+                return () if line.get("parent_tool_use_id") else self._delta(line["event"])
             case "assistant":
                 return self._assistant(line)
             case "user":
@@ -109,41 +123,72 @@ class ClaudeCodec(Codec):
             case "result":
                 return self._result(line)
             case "control_request":
-                return self._request(line["request_id"], line["request"])
+                return self._request(str(line["request_id"]), line["request"])
+            case "control_response":
+                return self._greeted(line["response"].get("response") or {})
             case "control_cancel_request":
-                return self._withdraw(line["request_id"])
+                return self._withdraw(str(line["request_id"]))
             case "command_lifecycle":
                 self.confirms_reading = True
                 return () if line["state"] == "queued" else self._taken(line["command_uuid"])
+            case "rate_limit_event":
+                limit = line["rate_limit_info"]
+                self.resets_at = float(limit["resetsAt"]) if limit["status"] == "rejected" else None
+                return ()
             case kind if kind in _BOOKKEEPING:
                 return ()
         raise LookupError(line["type"])
 
-    def _delta(self, event: Json, parent: str | None) -> Iterator[Outcome]:
-        if parent:
-            return  # sub-agents' deltas interleave; their messages come whole as well
-        if event["type"] == "message_start":
-            self.streamed_message = event["message"]["id"]
-        elif event["type"] == "content_block_start":
-            self.in_block = False
-        elif event["type"] == "content_block_delta":
-            delta = event["delta"]
-            if text := delta.get("text") or delta.get("thinking"):
-                kind = events.Text if "text" in delta else events.Thinking
-                yield kind(str(text), self.in_block)
-                self.in_block = True
+    def _greeted(self, reply: Json) -> Iterator[Outcome]:
+        if reply.get("commands"):
+            yield slash_commands(reply["commands"])
+        if self.asking and "models" in reply:
+            account = reply.get("account") or {}
+            nobody = account.get("tokenSource") == "none" and not account.get("apiKeySource")
+            models = [
+                Model(
+                    m["value"],
+                    m["displayName"],
+                    m.get("supportedEffortLevels", []),
+                    m["value"] == "default",
+                )
+                for m in reply["models"]
+            ]
+            yield Offer(models, not nobody or account.get("apiProvider") != "firstParty")
+
+    def _delta(self, event: Json) -> Iterator[Outcome]:
+        match event["type"]:
+            case "content_block_delta":
+                delta = event["delta"]
+                if text := delta.get("text") or delta.get("thinking"):
+                    kind = events.Text if "text" in delta else events.Thinking
+                    yield kind(str(text), self.in_block)
+                    self.in_block = True
+            case "content_block_start":
+                self.in_block = False
+            case "message_start":
+                self.streamed_message = str(event["message"]["id"])
+                self.meter.call_began(event["message"])
+            case "message_delta":
+                yield from self.meter.call_ended(event.get("usage") or {})
 
     def _assistant(self, line: Json) -> Iterator[Outcome]:
-        message, parent = line["message"], line.get("parent_tool_use_id")
+        message, parent = line["message"], _parent(line)
         if line.get("error"):
             self.api_error = str(line["error"])
             return  # the result repeats its text
+        if parent:
+            yield from self.meter.subagent_spoke(parent, message)
         shown = self.streamed_message is not None and message.get("id") == self.streamed_message
         for block in message["content"]:
             if block["type"] == "tool_use":
-                name, given = str(block["name"]), dict(block["input"])
-                summary = self._summary(given)[:300]
-                yield events.ToolCall(str(block["id"]), name, summary, given, parent=parent)
+                call = self._call(block["id"], block["name"], block["input"])
+                call.parent = parent
+                yield call
+                if call.name == "TodoWrite" and not parent:
+                    yield tools.todos(call.input["todos"])
+                elif call.name == "TaskUpdate":
+                    yield from self._change_todo(str(call.input["taskId"]), call.input)
             elif not shown and (text := block.get("text") or block.get("thinking")):
                 kind = events.Text if "text" in block else events.Thinking
                 yield kind(str(text), parent=parent)
@@ -154,19 +199,32 @@ class ClaudeCodec(Codec):
         content = line["message"]["content"]
         for block in content if isinstance(content, list) else ():
             if block["type"] == "tool_result":
+                text, failed = text_of(block.get("content")), bool(block.get("is_error"))
                 yield events.ToolResult(
-                    str(block["tool_use_id"]),
-                    _text_of(block.get("content") or ""),
-                    bool(block.get("is_error")),
-                    parent=line.get("parent_tool_use_id"),
+                    str(block["tool_use_id"]), text, failed, parent=_parent(line)
                 )
+        match line.get("tool_use_result"):
+            case {"task": {"id": todo_id, "subject": _} as created}:
+                yield from self._change_todo(str(todo_id), created)
+
+    def _change_todo(self, todo_id: str, change: Json) -> Iterator[Outcome]:
+        old = self.todos.get(todo_id)
+        if change.get("status") == "deleted":
+            self.todos.pop(todo_id, None)
+        elif text := change.get("subject") or (old and old.text):
+            self.todos[todo_id] = tools.todo(text, change.get("status") or (old and old.status))
+        else:
+            return  # an item of an earlier process
+        yield events.Todos(list(self.todos.values()))
 
     def _system(self, line: Json) -> Iterator[Outcome]:
         match line.get("subtype"):
             case "init":
-                self.resuming = False
+                self.resuming, self.running = False, True
                 yield Session(str(line["session_id"]))
                 yield Woke()
+            case "background_tasks_changed":
+                self.background = len(line["tasks"])
             case "api_retry":
                 reason = line.get("error_status") or line.get("error")
                 yield events.Notice(f"The model's service failed ({reason}). Claude tries again.")
@@ -174,93 +232,71 @@ class ClaudeCodec(Codec):
                 yield events.Notice("Claude compacted the conversation.")
 
     def _result(self, line: Json) -> Iterator[Outcome]:
-        # The running totals are lost when the process is killed, so only the increments count.
-        if spent := list((line.get("model_usage_since_last_result") or {}).values()):
-            read = ("inputTokens", "cacheReadInputTokens", "cacheCreationInputTokens")
-            yield events.Usage(
-                float(sum(model.get("costUSD", 0) for model in spent)),
-                int(sum(model.get(key, 0) for model in spent for key in read)),
-                int(sum(model.get("outputTokens", 0) for model in spent)),
-            )
         ended = self._ending(line)
-        if self.resuming and ended.outcome == "failed":
-            yield Session(None)
-            ended.error = f"{ended.error} Resume to start a new conversation on the same files."
-        elif not self.confirms_reading:
-            yield from self._taken(*self.unread)
-        self.api_error = None
+        self.api_error = ""
         self.requests.clear()
-        yield ended
+        try:
+            yield from self.meter.turn_ended(line)
+        except (LookupError, TypeError, ValueError, AttributeError):
+            yield events.Notice("Claude's count of this turn's cost could not be read.")
+        if self.resuming and ended.outcome == "failed":
+            yield from self._lost_conversation(str(ended.error))
+            return
+        if not self.confirms_reading:
+            yield from self._taken(*(letter.id for letter in self.unread))
+        yield from self._end(ended)
 
     def _ending(self, line: Json) -> events.TurnEnded:
         if str(line.get("terminal_reason")).startswith("aborted"):
             return events.TurnEnded("aborted")
-        if not line.get("is_error"):
+        if not (line.get("is_error") or self.api_error in ("rate_limit", "authentication_failed")):
             return events.TurnEnded("completed")
         reason = str(line.get("result") or " ".join(line.get("errors", ())) or line.get("subtype"))
-        if self.api_error == "rate_limit" or line.get("api_error_status") == 429:
-            return events.TurnEnded("rate_limited", reason)
-        remedy = _LOGIN if self.api_error == "authentication_failed" else ""
-        return events.TurnEnded("failed", f"{reason}\n{remedy}".strip())
+        signs = f"{self.api_error} {line.get('api_error_status')}"
+        return failure(reason, _LOGIN, signs, self.resets_at)
 
     def _request(self, request_id: str, request: Json) -> Iterator[Outcome]:
         if request["subtype"] != "can_use_tool":
             refusal = {"subtype": "error", "request_id": request_id, "error": "Not supported"}
             yield Write.line({"type": "control_response", "response": refusal})
             return
-        tool, given = request["tool_name"], request["input"]
-        if tool == "AskUserQuestion":
-            questions = {str(asked["question"]): asked for asked in given["questions"]}
-            for number, (text, asked) in enumerate(questions.items()):
-                labels = [str(option["label"]) for option in asked.get("options", ())]
-                several = bool(asked.get("multiSelect"))
-                yield events.Asked(
-                    Question(f"{request_id}#{number}", text, labels, multiple=several)
+        call = self._call(request_id, request["tool_name"], request["input"])
+        if call.name == "AskUserQuestion":
+            distinct = {str(asked["question"]): asked for asked in call.input["questions"]}
+            questions = [
+                Question(
+                    f"{request_id}#{number}",
+                    text,
+                    [str(option["label"]) for option in asked.get("options", ())],
+                    multiple=bool(asked.get("multiSelect")),
                 )
-        elif self.allow_all and not request.get("requires_user_interaction"):
-            yield _reply(request_id, behavior="allow", updatedInput=given)
+                for number, (text, asked) in enumerate(distinct.items())
+            ]
+        elif call.name == "ExitPlanMode":
+            questions = [plan_approval(request_id, call.input.get("plan", ""))]
+        elif self.level == "auto" and not request.get("requires_user_interaction"):
+            yield _reply(request_id, behavior="allow", updatedInput=call.input)
             return
         else:
-            yield events.Asked(self._permission(request_id, tool, given))
-        self.requests[request_id] = given
-
-    def _permission(self, request_id: str, tool: str, given: Json) -> Question:
-        if tool == "ExitPlanMode":
-            text, detail = "Carry out this plan?", str(given.get("plan", ""))
-        else:
-            summary = self._summary(given)
-            text = f"Allow {tool}: {summary[:200]}" if summary else f"Allow {tool}?"
-            # A person must be able to read all of what they allow.
-            others = {k: v for k, v in given.items() if k != "description" and v != summary}
-            whole = msgspec.json.format(msgspec.json.encode(given)).decode()
-            detail = whole if others else summary if len(summary) > 200 else ""
-        return Question(request_id, text, ["allow", "deny"], "permission", detail)
+            questions = [permission(request_id, call, self.worktree)]
+        self.requests[request_id] = call.input
+        yield from map(events.Asked, questions)
 
     def _withdraw(self, request_id: str) -> Iterator[Outcome]:
         questions = self.requests.pop(request_id, {}).get("questions", ())
         for question_id in [f"{request_id}#{n}" for n in range(len(questions))] or [request_id]:
             yield events.Answered(question_id)
 
-    def _taken(self, *message_ids: str) -> Iterator[Outcome]:
-        for message_id in message_ids:
-            if message_id in self.unread:
-                self.unread.remove(message_id)
-                yield Taken(message_id)
-
-    def _summary(self, given: Json) -> str:
-        field = next((field for field in _SUMMARY_FIELDS if given.get(field)), None)
-        value = str(given[field]) if field else ""
-        return value.removeprefix(self.worktree) if field == "file_path" else value
+    def _call(self, call_id: object, name: object, given: Json) -> events.ToolCall:
+        return tools.describe(str(call_id), str(name), {**given}, self.worktree)
 
 
-def _text_of(content: str | list[Json]) -> str:
-    if isinstance(content, str):
-        return content
-    return "\n".join(part.get("text") or f"[{part.get('type')}]" for part in content)
+def _parent(line: Json) -> str | None:
+    return str(parent) if (parent := line.get("parent_tool_use_id")) else None
 
 
-def _control(subtype: str) -> Write:
-    request = {"subtype": subtype}
+def _control(subtype: str, **fields: Any) -> Write:
+    request = {"subtype": subtype, **fields}
     return Write.line({"type": "control_request", "request_id": str(uuid4()), "request": request})
 
 
@@ -276,24 +312,10 @@ CLAUDE = Runtime(
     _invocation,
     program="claude",
     install="Install it with: npm install -g @anthropic-ai/claude-code.",
-    can=frozenset(
-        {
-            "messages",
-            "questions",
-            "permissions",
-            "resume",
-            "model",
-            "effort",
-            "cost",
-            "steer",
-            "images",
-            "tokens",
-            "context",
-            "mcp",
-        }
+    can=can(
+        "messages steer images questions permissions resume model effort tokens cost context mcp"
     ),
     efforts=["low", "medium", "high", "xhigh", "max"],
-    login_check=["auth", "status"],
     login=_LOGIN,
     own_paths=lambda env: [
         home_path(env, ".claude", "CLAUDE_CONFIG_DIR"),

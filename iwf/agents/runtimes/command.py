@@ -13,6 +13,7 @@ _VARIABLES = {
     "model": "IWF_MODEL",
     "effort": "IWF_EFFORT",
     "workDir": "IWF_WORK_DIR",
+    "outputFile": "IWF_OUTPUT_FILE",
 }
 _TOKEN = re.compile(r"\{\{\s*(" + "|".join(_VARIABLES) + r")\s*\}\}|\\[\\\"$]|\\?'|\"|\$\(|[()]")
 
@@ -55,7 +56,8 @@ def _invocation(start: Start) -> Invocation:
         "promptFile": str(start.stdin_path),
         "model": task.model,
         "effort": task.effort,
-        "workDir": task.worktree,
+        "workDir": start.cwd,
+        "outputFile": str(start.stdin_path.with_name("output")),
     }
     env = {_VARIABLES[name]: values[name] or "" for name in used}
     return Invocation([start.program, "-c", line], env, start.prompt.encode())

@@ -1,0 +1,56 @@
+"""The four permission levels, which mean the same for every CLI."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+import msgspec
+
+from ...api.events import Question, ToolCall
+from .dialogue import Dialogue
+from .tools import subject
+
+# Whoever edits these can have commands run without asking.
+_SETTINGS = {
+    *(".git", ".husky", ".claude", ".codex", ".cursor", ".gemini", ".opencode", ".pi"),
+    *(".mcp.json", "opencode.json", "opencode.jsonc"),
+}
+_TITLE_CHARACTERS = 200
+
+
+def needs_no_asking(codec: Dialogue, call: ToolCall, paths: Sequence[str]) -> bool:
+    """`paths` are all that the call touches."""
+    if codec.level == "auto":
+        return True
+    if codec.level == "edits" and call.kind == "edit":
+        return bool(paths) and all(_is_project_file(codec, path) for path in paths)
+    return call.name.startswith(tuple(f"mcp__{name}__" for name in codec.own_servers))
+
+
+def _is_project_file(codec: Dialogue, path: str) -> bool:
+    if path.startswith(("~", "@", "file:")) or "\0" in path:
+        return False  # some CLIs expand these
+    # Tools differ on whether `..` is applied before or after links.
+    readings = (str(Path(codec.cwd, path)), os.path.normpath(Path(codec.cwd, path)))
+    top = os.path.realpath(codec.worktree)
+    return all(
+        real.is_relative_to(top)
+        and _SETTINGS.isdisjoint(part.lower() for part in real.relative_to(top).parts)
+        for real in (Path(os.path.realpath(reading)) for reading in readings)
+    )
+
+
+def permission(question_id: str, call: ToolCall, worktree: str) -> Question:
+    """A request in which a person can read all of what they would allow."""
+    about = subject(call.input, worktree) or call.summary
+    text = f"Allow {call.name}: {about[:_TITLE_CHARACTERS]}" if about else f"Allow {call.name}?"
+    rest = {k: v for k, v in call.input.items() if k not in ("description", "cwd") and v != about}
+    if shown := call.input if rest else call.edits:
+        detail = msgspec.json.format(msgspec.json.encode(shown)).decode()
+    else:
+        detail = about if len(about) > _TITLE_CHARACTERS else ""
+    return Question(question_id, text, ["allow", "deny"], "permission", detail, edits=call.edits)
+
+
+def plan_approval(question_id: str, plan: object) -> Question:
+    return Question(question_id, "Carry out this plan?", ["allow", "deny"], "permission", str(plan))

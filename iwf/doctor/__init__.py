@@ -1,0 +1,1 @@
+"""Asking the agent CLIs on this machine about themselves."""
