@@ -77,9 +77,13 @@ def describe(result: Any) -> str:
 
 @describe.register(list)
 def _list(items: list[Any]) -> str:
-    if not items:
-        return "None yet."
-    if isinstance(items[0], Task):
+    return describe_all(items[0], items) if items else "None yet."
+
+
+@singledispatch
+def describe_all(first: Any, items: list[Any]) -> str:
+    """A list, by the type of its first item."""
+    if isinstance(first, Task):
         rows = [
             (t.id, t.state, t.workspace, t.runtime or "", _changes(t), _cost(t), t.title)
             for t in items

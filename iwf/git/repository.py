@@ -89,6 +89,14 @@ class Repository:
                 return Path(first.removeprefix("worktree "))
         return None
 
+    async def tree_of(self, commit: str) -> str | None:
+        return await self.resolve(f"{commit}^{{tree}}")
+
+    async def user(self) -> str:
+        """The name and address that commits are made under here."""
+        identity = await git.attempt(self.path, "var", "GIT_COMMITTER_IDENT")
+        return identity.text.rsplit(" ", 2)[0].encode(errors="replace").decode()
+
     async def keep(self, name: str, commit: str) -> None:
         """Hold a commit under refs/iwf/. The ref's log keeps the ones it held before."""
         await git.run(self.path, "update-ref", "--create-reflog", f"refs/iwf/{name}", commit)

@@ -1,13 +1,18 @@
 """A worktree that iwf made: creating, snapshotting, committing and removing it."""
 
 import asyncio
+import os
 import re
 import shutil
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ..errors import Refusal
 from . import command as git
+from . import nested
+from .placed import Placed, listed
 from .repository import Repository
 
 _SNAPSHOT_SUBJECT = "iwf snapshot"
@@ -16,6 +21,7 @@ IWF_AUTHOR = {
     for role in ("AUTHOR", "COMMITTER")
     for field, value in (("NAME", "iwf"), ("EMAIL", "iwf@localhost"))
 }
+FROM_INPUT = ("--pathspec-from-file=-", "--pathspec-file-nul")
 _CONFLICT_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 
 
@@ -36,6 +42,22 @@ class Worktree:
         # Without its own .git, git would look upwards and might find another repository.
         return (self.path / ".git").is_file() and not self._partial.exists()
 
+    @property
+    def git_folder(self) -> Path:
+        pointer = os.fsdecode((self.path / ".git").read_bytes())
+        return self.path / pointer.removeprefix("gitdir: ").rstrip("\n")
+
+    @property
+    def placed(self) -> Placed:
+        return Placed(self.path, self.git_folder)
+
+    @contextmanager
+    def remodelling(self) -> Iterator[None]:
+        """If this is cut short, the folder counts as half built, and is built anew."""
+        self._partial.touch()
+        yield
+        self._partial.unlink()
+
     async def create(self, commit: str, branch: str | None = None, files: str = "") -> None:
         """Check out `commit`, on `branch` if one is named. The branch is made or moved there.
 
@@ -52,7 +74,8 @@ class Worktree:
                 for other in (await self._ask(f"{files}^@"))[1:]:
                     await self.start_merge(other)
                 await git.run(self.path, "read-tree", "--reset", "-u", files)
-        except Refusal:
+                await self._follow(files)
+        except (Refusal, OSError):
             await self.remove()
             raise
         self._partial.unlink()
@@ -66,9 +89,41 @@ class Worktree:
                 await self._unregister()
                 await git.run(self.repository.path, *add)
         # Outside the lock, so that several checkouts overlap. That skips git's own hook call.
-        await git.run(self.path, "reset", "-q", "--hard", "--no-recurse-submodules")
+        await self.move_to(commit)
         hook = ("post-checkout", "--", "0" * len(commit), commit, "1")
-        await git.run(self.path, "hook", "run", "--ignore-missing", *hook)
+        await self._checkout_step("hook", "run", "--ignore-missing", *hook)
+
+    async def reset(self, commit: str) -> None:
+        """Make it a clean checkout of `commit`, with what is ignored or placed left as it is.
+
+        Only for a worktree that holds nobody's work. One that is missing or damaged is made anew.
+        """
+        if self.exists:
+            with suppress(Refusal):
+                await self.move_to(commit)
+                await git.run(self.path, "clean", "-qffd", env=await self.placed.ignoring())
+                return
+        if self.path.exists():
+            self._partial.touch()
+        await self.create(commit)
+
+    async def move_to(self, commit: str) -> None:
+        await git.run(self.path, "reset", "-q", "--hard", "--no-recurse-submodules", commit)
+        await self._follow(commit)
+
+    async def begin_branch(self, branch: str) -> None:
+        # Without a start point git does not read the index, however many files there are.
+        await self._checkout_step("switch", "-q", "--no-track", "-c", branch)
+
+    async def _checkout_step(self, *args: str) -> None:
+        if not (done := await self.hooked(*args)).ok:
+            cause = f"The checkout in {self.path} failed:\n{done.complaint}"
+            raise Refusal(cause, "Mend that, then try again.")
+
+    async def _follow(self, commit: str) -> None:
+        """Bring what git does not move by itself in line with the files of `commit`."""
+        await self.placed.yield_to(commit)
+        await nested.check_out_submodules(self.path, self.repository.path)
 
     async def remove(self) -> None:
         """Delete the folder, without following links. Snapshot first.
@@ -94,18 +149,32 @@ class Worktree:
 
     async def heads(self) -> list[str]:
         """HEAD, and what is being merged into it."""
-        head, marker = await self._ask("HEAD", "--git-path", "MERGE_HEAD")
-        merging = self.path / marker
+        (head,) = await self._ask("HEAD")
+        merging = self.git_folder / "MERGE_HEAD"
         return [head, *(merging.read_text().split() if merging.exists() else [])]
 
     async def tree(self) -> str:
         """The id of the files as they are now, ignored ones apart. The real index is untouched."""
-        (index,) = await self._ask("--git-path", "index")
         with tempfile.TemporaryDirectory(prefix="iwf-") as scratch:
             # With its times kept, the copy spares git from reading unchanged files.
-            env = {"GIT_INDEX_FILE": shutil.copy2(self.path / index, scratch)}
-            await git.run(self.path, "add", "-A", env=env)
+            env = {"GIT_INDEX_FILE": str(shutil.copy2(self.git_folder / "index", scratch))}
+            await self.stage(env)
             return (await git.run(self.path, "write-tree", env=env)).text
+
+    async def stage(self, env: dict[str, str], thorough: bool = False) -> None:
+        """Put all the work in the index, and nothing that a set-up placed."""
+        env = env | await self.placed.ignoring()
+        add = ("add", "-A", "--sparse")
+        added = await git.attempt(self.path, *add, env=env)
+        # Git complains of a repository that it comes upon, but not of one that is staged already.
+        if thorough or added.stderr or not added.ok:
+            while await nested.open_up_strays(self.path, env):
+                added = await git.attempt(self.path, *add, env=env)
+            if not added.ok:  # a file that vanishes while git reads it fails the command
+                await git.run(self.path, *add, env=env)
+        if placed := self.placed.for_good:
+            drop = ("rm", "-rqf", "--cached", "--sparse", "--ignore-unmatch", *FROM_INPUT)
+            await git.run(self.path, *drop, env=env, stdin=listed(placed))
 
     async def snapshot(self) -> str:
         """A commit that holds the files as they are now: HEAD itself if nothing is pending."""
@@ -117,14 +186,21 @@ class Worktree:
         return (await git.run(self.path, *args, env=IWF_AUTHOR)).text
 
     async def unmerged(self) -> list[str]:
-        return (await git.run(self.path, "diff", "--name-only", "--diff-filter=U", "-z")).names
+        entries = (await git.run(self.path, "ls-files", "--unmerged", "-z")).names
+        return list(dict.fromkeys(entry.partition("\t")[2] for entry in entries))
+
+    async def merge(self, *args: str) -> git.Reply:
+        """`git merge`, without the settings by which it would stash or resolve things unseen."""
+        plain = ("-c", "rerere.enabled=false", "merge", "--no-autostash", "--no-stat")
+        return await self.hooked(*plain, *args, env=await self.placed.ignoring())
 
     async def start_merge(self, commit: str) -> list[str]:
         """Merge `commit` in without committing. Returns the files that clash."""
         if len(await self.heads()) == 1:
-            merged = await git.attempt(self.path, "merge", "--no-commit", "--no-ff", commit)
+            merged = await self.merge("--no-commit", "--no-ff", "--no-squash", commit)
             if not merged.ok and not await self.unmerged():
                 raise Refusal(f"git merge failed in {self.path}:\n{merged.complaint}")
+            await self._follow(commit)
         return await self.unmerged()
 
     async def take_in(self, commits: list[str]) -> list[str]:
@@ -139,6 +215,7 @@ class Worktree:
             if await self.start_merge(commit):
                 clashing.append(commit)
                 await git.run(self.path, "merge", "--abort")
+                await self._follow("HEAD")
             else:
                 await self.commit(f"Merge commit {commit[:10]}")
         for commit in clashing:
@@ -149,24 +226,40 @@ class Worktree:
 
     async def commit(self, message: str) -> str:
         """Commit what is pending, with the repository's hooks and signing. Returns HEAD."""
-        heads = await self.heads()
-        await git.run(self.path, "add", "-A")
+        heads, clashed = await asyncio.gather(self.heads(), self.unmerged())
+        self._refuse_markers(clashed)
+        await self.stage({}, thorough=True)
         changed = [
             set((await git.run(self.path, "diff-index", "--cached", "--name-only", "-z", h)).names)
             for h in heads
         ]
-        merging = len(heads) > 1
-        # A file that differs from both sides of a merge is one that somebody had to resolve.
-        resolved = sorted(set.intersection(*changed)) if merging else []
-        if marked := [name for name in resolved if self._has_markers(name)]:
+        if merging := len(heads) > 1:
+            # A file that differs from both sides of a merge is one that somebody had to resolve.
+            self._refuse_markers(sorted(set.intersection(*changed)))
+        if merging or changed[0]:
+            return await self.commit_staged(message)
+        return heads[0]
+
+    async def commit_staged(self, message: str) -> str:
+        args = ("commit", "-q", "--cleanup=whitespace", "-F", "-")
+        env = await self.placed.ignoring()
+        if not (done := await self.hooked(*args, env=env, stdin=message.encode())).ok:
+            cause = f"git commit failed in {self.path}:\n{done.complaint}"
+            raise Refusal(cause, "Mend that, then try again.")
+        return (await self._ask("HEAD"))[0]
+
+    async def hooked(
+        self, *args: str, env: dict[str, str] | None = None, stdin: bytes = b""
+    ) -> git.Reply:
+        """Run a git command that calls hooks, which may run the agent's code."""
+        return await git.attempt(self.path, *args, env=env, stdin=stdin)
+
+    def _refuse_markers(self, names: list[str]) -> None:
+        if marked := [name for name in names if self._has_markers(name)]:
             raise Refusal(
                 f"Conflict markers remain in {name_files(marked)}.",
                 "Have the agent resolve them, or edit the files, then finish again.",
             )
-        if merging or changed[0]:
-            args = ("commit", "-q", "--cleanup=whitespace", "-F", "-")
-            await git.run(self.path, *args, stdin=message.encode())
-        return (await self._ask("HEAD"))[0]
 
     def _has_markers(self, name: str) -> bool:
         file = self.path / name
@@ -188,7 +281,9 @@ def _delete_tree(path: Path) -> None:
         shutil.rmtree(path)
     except PermissionError:
         # Some build tools make their caches read-only.
-        for folder in path.rglob("*/"):
-            if not folder.is_symlink():
-                folder.chmod(0o700)
+        path.chmod(0o700)
+        for parent, names, _ in os.walk(path):
+            for folder in (Path(parent, name) for name in names):
+                if not folder.is_symlink():
+                    folder.chmod(0o700)
         shutil.rmtree(path)

@@ -1,54 +1,160 @@
-"""The merge queue."""
+"""The merge queue. It is the tasks that are `merging`, so a restart finds it as it was."""
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
+from ..api import landing as api
+from ..api.history import Merge
 from ..api.task import State, Task
+from ..api.workspace import Workspace
 from ..engine.engine import Engine
 from ..engine.service import Service, handles
-from ..errors import Refusal
-from ..git.merge import Conflict, land
+from ..errors import Refusal, invalid
+from ..git import merge as merging
 from ..lifecycle.transitions import Effect, Trigger
 from ..workspaces.service import Workspaces
-from .fork import fork_of
-from .hooks import LandingHooks
+from .batch import MOVES_OF_THE_BASE, Batch, Entry, kept_moving
+from .checks import Checks, commands_for, failure_in
+from .history import History, merge_of
+from .shell import Abandoned, Job, Shell
+from .spares import Spares
+
+_MAX_MESSAGE = 20_000
 
 
-def changed_since(when: str) -> Refusal:
-    return Refusal(
-        f"The task's files have changed since {when}.",
-        "Finish it again, read the new diff, then merge.",
-    )
+def commit_message(text: str | None) -> str | None:
+    if text and len(text) > _MAX_MESSAGE:
+        raise invalid(f"A commit message has at most {_MAX_MESSAGE:,} characters.", "Shorten it.")
+    return (text or "").replace("\0", "").replace("\r\n", "\n").strip("\ufeff \t\n") or None
 
 
 class MergeQueue(Service):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
-        self._merge_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        self.bench_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+        """Held by whoever uses a workspace's merge worktree."""
+        self._entries: dict[str, Entry] = {}
+        self._draining: set[str] = set()
+        self._gatherers = 0
+
+    def open(self) -> None:
+        self._workspaces = self.engine.service(Workspaces)
+        self._history = self.engine.service(History)
+
+    @contextmanager
+    def gathering(self) -> Iterator[None]:
+        """No batch begins meanwhile, so the tasks that are queued here share one."""
+        self._gatherers += 1
+        try:
+            yield
+        finally:
+            self._gatherers -= 1
+            asyncio.get_running_loop().call_soon(self.engine.changes.notify)
 
     @handles(Effect.MERGE)
-    async def land_on_base(self, task: Task) -> None:
+    async def wait_in_line(self, task: Task) -> None:
         if task.state is not State.MERGING:
             return
-        assert task.head
-        workspaces = self.engine.service(Workspaces)
-        bench = workspaces.merge_worktree(workspaces.by_name[task.workspace])
-        repository, worktree = bench.repository, workspaces.worktree(task)
-        async with self._merge_turns[task.workspace]:
-            for gate in self.engine.service(LandingHooks).before_merge:
-                await gate(task)
-            finished = await repository.resolve(f"{task.head}^{{tree}}")
-            if worktree.exists and await worktree.tree() != finished:
-                raise changed_since("it was finished")
-            fork: str | None = await fork_of(repository, task, task.head)
-            try:
-                message = task.merge_message or f"Merge: {task.title}"
-                merge = await land(bench, task.base, task.head, message)
-            except Conflict as conflict:
-                with self.ledger.change() as change:
-                    change.report(task.id, Trigger.CONFLICTED, error=str(conflict))
-                return
-            # Once the base has the work, git can no longer say where the work began.
-            fork = task.fork_commit if fork == task.head else fork
+        entry = self._entries[task.id] = Entry(task)
+        self.ledger.touch(task.id, activity="Waiting in the merge queue")
+        if task.workspace not in self._draining:
+            self._draining.add(task.workspace)
+            self.engine.spawn(self._drain(task.workspace))
+        try:
+            merge = await entry.outcome
+        except merging.Conflict as conflict:
             with self.ledger.change() as change:
-                change.report(task.id, Trigger.MERGED, merge_commit=merge, fork_commit=fork)
+                change.report(task.id, Trigger.CONFLICTED, error=str(conflict))
+        except Abandoned:
+            with self.ledger.change() as change:
+                change.report(task.id, Trigger.REFUSED)
+        else:
+            fork = entry.fork or task.fork_commit
+            with self.ledger.change() as change:
+                change.report(task.id, Trigger.MERGED, merge_commit=merge.commit, fork_commit=fork)
+                self._history.record(change, merge)
+            self.engine.service(Spares).want(task.workspace, task.base)
+        finally:
+            del self._entries[task.id]
+
+    def _waiting(self, workspace: str | None) -> list[Entry]:
+        undecided = (entry for entry in self._entries.values() if not entry.outcome.done())
+        return [entry for entry in undecided if workspace in (None, entry.task.workspace)]
+
+    async def _drain(self, name: str) -> None:
+        await self.engine.service(Shell).quiet()
+        while self._waiting(name):
+            await self.engine.changes.until(lambda: not self._gatherers)
+            async with self.bench_turns[name]:
+                waiting = self._waiting(name)
+                entries = [entry for entry in waiting if entry.task.base == waiting[0].task.base]
+                try:
+                    if entries:
+                        with suppress(Abandoned):
+                            await Batch(self.engine, self._workspaces.by_name[name], entries).land()
+                except Exception as failure:  # each task's effect reports it
+                    for entry in entries:
+                        entry.refuse(failure)
+        self._draining.remove(name)
+
+    @handles(api.ListQueue)
+    async def list_all(self, request: api.ListQueue) -> list[Task]:
+        name = request.workspace and (await self._workspaces.find(request.workspace)).name
+        return [self.ledger.plan.show(entry.task.id) for entry in self._waiting(name or None)]
+
+    @handles(api.LeaveQueue)
+    async def leave(self, request: api.LeaveQueue) -> Task:
+        task = self.ledger[request.id]
+        entry = self._entries.get(task.id)
+        if not entry or entry.landing or entry.outcome.done():
+            cause = "is landing right now" if entry else "is not in the merge queue"
+            raise Refusal(f"Task {task.id} {cause}.", "A merged task can be reverted.")
+        entry.refuse(Abandoned())
+        return await self.ledger.settled(task.id)
+
+    @handles(api.RevertTask)
+    async def revert(self, request: api.RevertTask) -> Task:
+        message = commit_message(request.message)
+        workspace = self._workspaces.by_name[self.ledger[request.id].workspace]
+        await self.engine.service(Shell).quiet()
+        async with self.bench_turns[workspace.name]:
+            task = self.ledger[request.id]
+            if task.state is not State.MERGED or not task.merge_commit or task.revert_commit:
+                cause = "is reverted already" if task.revert_commit else "has no commit on its base"
+                raise Refusal(f"Task {task.id} {cause}.", "There is nothing to revert.")
+            merge = await self._undo(workspace, task, task.merge_commit, message)
+            with self.ledger.change() as change:
+                change.update(task.id, revert_commit=merge.commit)
+                self._history.record(change, merge)
+        return self.ledger.plan.show(task.id)
+
+    async def _undo(self, workspace: Workspace, task: Task, old: str, text: str | None) -> Merge:
+        bench, checks = self._workspaces.merge_worktree(workspace), self.engine.service(Checks)
+        repository, base = bench.repository, task.base
+        message = text or f"Revert: {task.title}\n\nThis reverts commit {old}."
+        for _ in range(MOVES_OF_THE_BASE):
+            tip, before_crash = await repository.tip(base), self._history.intended(task.id)
+            if before_crash and await repository.contains(tip, before_crash.commit or ""):
+                return before_crash
+            await merging.clean_checkout(repository, base)
+            await bench.reset(tip)
+            new = await repository.contains(tip, old) and await merging.revert(
+                bench, base, old, message
+            )
+            if not new:
+                raise Refusal(f"{base} no longer has this work.", "There is nothing to revert.")
+            job, commands = Job(workspace, bench), commands_for(workspace, [])
+            results = await checks.run(job, new, commands, on_bench=True)
+            if failed := failure_in(results):
+                raise Refusal(
+                    f"Without this task, the check {checks.explain(failed)}",
+                    "Revert the tasks that need it first.",
+                )
+            person = await repository.user()
+            merge = merge_of(task, kind="revert", commit=new, checks=results, person=person)
+            self._history.intend([merge])
+            if await merging.advance(repository, base, tip, new):
+                return merge
+        raise kept_moving(base)

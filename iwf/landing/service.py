@@ -1,19 +1,24 @@
 """What a person, a rule or another service can ask for to end a task's work."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Awaitable, Sequence
 from typing import Any
+
+import networkx as nx
 
 from ..api import landing as api
 from ..api.task import State, Task
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal
-from ..lifecycle.transitions import PAUSED, Trigger, wrong_state
-from ..tasks.text import checked_text
+from ..lifecycle.transitions import PAUSED, Trigger, move_for, wrong_state
 from ..workspaces.service import Workspaces
-from . import finishing  # noqa: F401 - the engine finds a service once it is imported
+from . import disk, finishing, suggestions  # noqa: F401 - the engine finds a service once it is imported
+from .batch import changed_since
+from .checks import Checks, failure_in
+from .history import History, merge_of
 from .hooks import LandingHooks
-from .queue import changed_since
+from .queue import MergeQueue, commit_message
 
 
 class Landing(Service):
@@ -55,25 +60,77 @@ class Landing(Service):
         fields = {"merge_commit": commit, "merge_rule": how}
         if not change.report(task_id, Trigger.MERGED_ELSEWHERE, **fields):
             raise wrong_state(change[task_id], Trigger.MERGE)
+        merge = merge_of(change[task_id], kind="elsewhere", commit=commit, rule=how)
+        self.engine.service(History).record(change, merge)
 
     @handles(api.FinishTask)
     async def finish(self, request: api.FinishTask) -> Task:
-        return await self._carry_out(request.id, Trigger.FINISH)
+        task = await self._carry_out(request.id, Trigger.FINISH)
+        if task.mending and (failed := failure_in(task.checks)):
+            raise Refusal(
+                f"The check {self.engine.service(Checks).explain(failed)}",
+                f"Task {task.id} has gone back to its agent, and returns to review by itself.",
+            )
+        return task
 
     @handles(api.MergeTask)
     async def merge(self, request: api.MergeTask) -> Task:
-        message = request.message and checked_text(request.message, "message").replace("\0", "")
-        if self.ledger[request.id].state is State.IDLE:
-            await self._carry_out(request.id, Trigger.FINISH)
-        task = self.ledger[request.id]
+        message = commit_message(request.message)
+        task = await self._finished(request.id)
         if request.tree and task.head:
             repository = self.engine.service(Workspaces).repository(task)
-            if await repository.resolve(f"{task.head}^{{tree}}") != request.tree:
+            if await repository.tree_of(task.head) != request.tree:
                 raise changed_since("you saw its diff")
-        if task.state in (State.AWAITING_REVIEW, State.CONFLICT):
+        await self._enqueue(task, merge_message=message, squash=request.squash)
+        return await self._outcome(task.id)
+
+    @handles(api.MergeTasks)
+    async def merge_many(self, request: api.MergeTasks) -> list[Task]:
+        plan = self.ledger.plan
+        # A task has more ancestors than any of its own, so this puts predecessors first.
+        ids = sorted(
+            dict.fromkeys(plan[key].id for key in request.ids),
+            key=lambda key: len(nx.ancestors(plan.graph, key) & set(request.ids)),
+        )
+        left_out: dict[str, Refusal] = {}
+
+        async def trying(task_id: str, step: Awaitable[object]) -> None:
+            try:
+                await step
+            except Refusal as refusal:
+                left_out[task_id] = refusal
+
+        async def enqueue(task: Task) -> None:
+            if request.heads.get(task.id, task.head) != task.head:
+                raise changed_since("you chose it")
+            await self._enqueue(task, merge_message=None, squash=request.squash)
+
+        await asyncio.gather(*(trying(key, self._finished(key)) for key in ids))
+        with self.engine.service(MergeQueue).gathering():
+            for key in ids:
+                if key not in left_out:
+                    await trying(key, enqueue(plan[key]))
+        if request.wait:
+            await asyncio.gather(*(trying(k, self._outcome(k)) for k in ids if k not in left_out))
+        if left_out:
+            verb = "merged" if request.wait else "queued"
+            reasons = (f"{key} “{plan[key].title}”: {why}" for key, why in left_out.items())
+            done = f"{len(ids) - len(left_out)} of {len(ids)} tasks were {verb}. These were not:"
+            raise Refusal("\n\n".join([done, *reasons]))
+        return [plan.show(key) for key in ids]
+
+    async def _finished(self, task_id: str) -> Task:
+        if self.ledger[task_id].state is State.IDLE:
+            return await self.finish(api.FinishTask(task_id))
+        return self.ledger[task_id]
+
+    async def _enqueue(self, task: Task, **fields: Any) -> None:
+        if move_for(task, Trigger.MERGE):
             await self._ask_gates(task)
-        fields = {"merge_message": message or None, "merge_rule": None}
-        return await self._carry_out(task.id, Trigger.MERGE, **fields)
+        with self.ledger.change() as change:
+            if change[task.id].head != task.head:
+                raise changed_since("you chose it")
+            change.ask(task.id, Trigger.MERGE, merge_rule=None, **fields)
 
     @handles(api.DiscardTask)
     async def discard(self, request: api.DiscardTask) -> Task:
@@ -90,6 +147,9 @@ class Landing(Service):
     async def _carry_out(self, task_id: str, verb: Trigger, **fields: Any) -> Task:
         with self.ledger.change() as change:
             change.ask(task_id, verb, **fields)
+        return await self._outcome(task_id)
+
+    async def _outcome(self, task_id: str) -> Task:
         task = await self.ledger.settled(task_id)
         if task.error:
             raise Refusal(f"Task {task_id} is {task.state.replace('_', ' ')}. {task.error}")

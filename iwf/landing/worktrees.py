@@ -1,18 +1,28 @@
 """A task's worktree: making it, snapshotting it and removing it."""
 
 import asyncio
+from contextlib import suppress
 from typing import Any
+from weakref import WeakValueDictionary
 
+from ..agents.service import Agents
+from ..api.events import Notice
 from ..api.task import State, Task
 from ..engine.service import Service, handles
 from ..errors import Refusal
 from ..git import command as git
 from ..git.diff import changed_files
+from ..git.nested import absent_submodules
+from ..git.repository import Repository
 from ..git.worktree import name_files, snapshot_base
 from ..lifecycle.transitions import CLOSED, Effect, Trigger
 from ..workspaces.service import Workspaces
 from .fork import fork_of
 from .hooks import LandingHooks, notify
+from .setting_up import SettingUp, is_set_up
+from .shell import Abandoned, Shell
+from .spares import Spares
+from .tidying import shelter_nested
 
 NEEDS_WORKTREE = (State.QUEUED, State.STARTING, State.FINISHING)
 
@@ -20,35 +30,59 @@ NEEDS_WORKTREE = (State.QUEUED, State.STARTING, State.FINISHING)
 class Worktrees(Service):
     def open(self) -> None:
         self._workspaces = self.engine.service(Workspaces)
+        self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
+
+    def turn_of(self, task: Task) -> asyncio.Lock:
+        """Held while a task's worktree is made or removed."""
+        return self._turns.setdefault(task.id, asyncio.Lock())
 
     @handles(Effect.PREPARE)
     async def prepare(self, task: Task) -> None:
         """See that the task has its worktree: a new one, or one rebuilt from what was kept."""
-        if task.state not in NEEDS_WORKTREE:
-            return
-        if task.start_commit is None:
-            task = await self._create(task)
-        elif not self._workspaces.worktree(task).exists:
-            await self._rebuild(task)
-        if task.state is State.STARTING and not (task.turns or task.mending):
-            await self.take_in(task)
+        await self.engine.service(Shell).quiet()
+        async with self.turn_of(task):
+            if (task := self.ledger[task.id]).state not in NEEDS_WORKTREE:
+                return
+            if is_new := task.start_commit is None:
+                await self._create(task)
+            elif not self._workspaces.worktree(task).exists:
+                await self._rebuild(task)
+        if task.state is State.STARTING and self.ledger[task.id].changed_at == task.changed_at:
+            with suppress(Abandoned):
+                await self._make_ready(self.ledger[task.id], is_new)
 
-    async def _create(self, task: Task) -> Task:
-        repository = self._workspaces.repository(task)
+    async def _make_ready(self, task: Task, is_new: bool) -> None:
+        worktree, setting_up = self._workspaces.worktree(task), self.engine.service(SettingUp)
+        workspace = self._workspaces.by_name[task.workspace]
+        job = self.engine.service(Shell).for_task(workspace, worktree, task)
+        if not is_set_up(worktree) or (is_new and workspace.copy):
+            await setting_up.ensure(job, copy=True)
+        first_turn = not (task.turns or task.mending)
+        if first_turn and _wanted(task) and await self.take_in(task):
+            await setting_up.ensure(job)
+        if is_new and (absent := await absent_submodules(worktree.path)):
+            text = f"Empty, as in {workspace.path}: the submodule {name_files(absent)}."
+            self._tell(task, f"{text} Run git submodule update --init there for later tasks.")
+
+    async def _create(self, task: Task) -> None:
+        repository, spares = self._workspaces.repository(task), self.engine.service(Spares)
         (branch, path), (commit, pending) = await asyncio.gather(
             self.engine.host_of(task).free_names(repository, task), self._start(task)
         )
-        # Recorded before anything is made: iwf removes only what it has a record of.
-        task = self.record(task, branch=branch, worktree=str(path), start_commit=commit)
+        facts = {"branch": branch, "start_commit": commit}
         try:
-            await self._workspaces.worktree(task).create(commit, branch, pending)
+            if pending or not await spares.hand_over(task, **facts):
+                # Recorded before anything is made: iwf removes only what it has a record of.
+                task = self.record(task, worktree=str(path), **facts)
+                await self._workspaces.worktree(task).create(commit, branch, pending)
         except (Refusal, OSError):
-            await self._delete_branch(task)
+            await self._delete_branch(repository, branch)
             self.record(task, branch=None, worktree=None, start_commit=None)
             raise
+        finally:
+            spares.want(task.workspace, task.base)
         if pending:
-            task = self.record(task, to_merge=[c for c in task.to_merge if c != pending])
-        return task
+            self.record(task, to_merge=[c for c in task.to_merge if c != pending])
 
     async def _start(self, task: Task) -> tuple[str, str]:
         """The commit to check out, and a snapshot whose files go on top of it, if any."""
@@ -71,12 +105,14 @@ class Worktrees(Service):
         taken_on = snapshot and await snapshot_base(repository, snapshot)
         commit = await repository.find_branch(task.branch) or taken_on or task.start_commit
         pending = snapshot if snapshot and taken_on == commit != snapshot else ""
+        # An idle agent would stay behind in the folder that is gone.
+        await self.engine.service(Agents).stop(task)
         await self._workspaces.worktree(task).create(commit, task.branch, pending)
+        self._tell(task, "Its worktree was gone. It is rebuilt from the work that was last kept.")
 
     async def take_in(self, task: Task) -> bool:
         """Merge in the commits that the task is to have. False if it is now in conflict."""
-        wanted = [*task.start_from, *task.to_merge]
-        if not wanted or (wanted == [task.start_commit] and not task.to_merge):
+        if not (wanted := _wanted(task)):
             return True
         worktree = self._workspaces.worktree(task)
         clashes = await worktree.unmerged() or await worktree.take_in(wanted)
@@ -103,27 +139,43 @@ class Worktrees(Service):
 
     @handles(Effect.REMOVE)
     async def remove(self, task: Task) -> None:
-        if not task.branch or task.state not in CLOSED:
-            return
+        await self.engine.service(Shell).quiet()
+        async with self.turn_of(task):
+            if not (task := self.ledger[task.id]).branch or task.state not in CLOSED:
+                return
+            repository = self._workspaces.repository(task)
+            if tip := await repository.find_branch(task.branch):
+                await repository.keep(f"{task.id}/branch", tip)
+            try:
+                await self.put_away(task)
+            except OSError as error:
+                raise Refusal(
+                    f"Its worktree could not be removed: {error}.",
+                    "Mend that, then run: iwf workspace reclaim",
+                ) from error
+            await self._delete_branch(repository, task.branch)
+
+    async def put_away(self, task: Task) -> None:
+        """Remove the worktree, once all the work in it is kept elsewhere."""
         worktree = self._workspaces.worktree(task)
-        repository = worktree.repository
-        tip = await repository.find_branch(task.branch)
-        if tip:
-            await repository.keep(f"{task.id}/branch", tip)
+        snapshot = await worktree.repository.resolve(f"refs/iwf/{task.id}/latest")
         if worktree.exists:
             snapshot = await worktree.snapshot()
-            summary = await self.keep_latest(task, snapshot)
-            if task.state is not State.MERGED or not task.head:
-                self.record(task, head=snapshot, **summary)
+            await worktree.repository.keep(f"{task.id}/latest", snapshot)
+            if note := await shelter_nested(worktree, task, snapshot):
+                self._tell(task, note)
+        unfinished = task.state is State.DISCARDED or not task.head
+        if snapshot and unfinished and snapshot != task.head:
+            self.record(task, head=snapshot, **await self.keep_latest(task, snapshot))
         await worktree.remove()
-        await self._delete_branch(task)
 
-    async def _delete_branch(self, task: Task) -> None:
-        assert task.branch
-        repository = self._workspaces.repository(task)
+    async def _delete_branch(self, repository: Repository, branch: str) -> None:
         async with repository.worktree_lock:
             # Git refuses if the user has checked it out somewhere, and then it is theirs.
-            await git.attempt(repository.path, "branch", "-D", task.branch)
+            await git.attempt(repository.path, "branch", "-D", branch)
+
+    def _tell(self, task: Task, text: str) -> None:
+        self.engine.service(Agents).note(task.id, Notice(text))
 
     async def keep_latest(self, task: Task, commit: str) -> dict[str, Any]:
         """Hold `commit` as the task's newest work. Returns the fields that describe it."""
@@ -142,3 +194,9 @@ class Worktrees(Service):
         with self.ledger.change() as change:
             change.update(task.id, **fields)
         return self.ledger[task.id]
+
+
+def _wanted(task: Task) -> list[str]:
+    """The commits that may have to be merged into the task's worktree."""
+    commits = [*task.start_from, *task.to_merge]
+    return commits if task.to_merge or commits != [task.start_commit] else []

@@ -44,6 +44,31 @@ def upgrade() -> None:
         sa.UniqueConstraint("path"),
     )
     op.create_table(
+        "check_run",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("workspace", sa.String(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("problem", sa.String(), nullable=True),
+        sa.Column("seconds", sa.Float(), nullable=False),
+        sa.Column("output", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    with op.batch_alter_table("check_run", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_check_run_subject"), ["subject"], unique=False)
+
+    op.create_table(
+        "spare",
+        sa.Column("workspace", sa.String(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("base", sa.String(), nullable=False),
+        sa.Column("ready_at", sa.String(), nullable=True),
+        sa.Column("setup", sa.String(), nullable=False),
+        sa.Column("output", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("workspace"),
+    )
+    op.create_table(
         "task",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("workspace", sa.String(), nullable=False),
@@ -110,6 +135,22 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("task_id"),
     )
+    op.create_table(
+        "merge",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("task_id", sa.String(), nullable=False),
+        sa.Column("workspace", sa.String(), nullable=False),
+        sa.Column("head", sa.String(), nullable=True),
+        sa.Column("landed", sa.Boolean(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    with op.batch_alter_table("merge", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_merge_head"), ["head"], unique=False)
+        batch_op.create_index(batch_op.f("ix_merge_task_id"), ["task_id"], unique=False)
+        batch_op.create_index(batch_op.f("ix_merge_workspace"), ["workspace"], unique=False)
+
     op.create_table(
         "message",
         sa.Column("number", sa.Integer(), nullable=False),

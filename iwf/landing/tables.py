@@ -1,0 +1,42 @@
+"""The tables of spare worktrees, check results and the history of merges."""
+
+from sqlmodel import Field, SQLModel
+
+
+class SpareRow(SQLModel, table=True):
+    """Stored before its folder is made: iwf removes only what it has a record of."""
+
+    __tablename__ = "spare"
+
+    workspace: str = Field(primary_key=True, foreign_key="workspace.name", ondelete="CASCADE")
+    path: str
+    base: str
+    ready_at: str | None = None
+    """The commit that it is checked out and set up for."""
+    setup: str = ""
+    output: str = ""
+
+
+class CheckRunRow(SQLModel, table=True):
+    __tablename__ = "check_run"
+
+    number: int | None = Field(default=None, primary_key=True)
+    workspace: str = Field(foreign_key="workspace.name", ondelete="CASCADE")
+    subject: str = Field(index=True)
+    """A digest of the tree, the command and the set-up."""
+    problem: str | None
+    seconds: float
+    output: str
+
+
+class MergeRow(SQLModel, table=True):
+    """Stored before the base moves, so that a restart can tell whether it did."""
+
+    __tablename__ = "merge"
+
+    number: int | None = Field(default=None, primary_key=True)
+    task_id: str = Field(foreign_key="task.id", ondelete="CASCADE", index=True)
+    workspace: str = Field(index=True)
+    head: str | None = Field(index=True)
+    landed: bool
+    document: str
