@@ -18,6 +18,7 @@ class Workspace(Struct):
     setup: Annotated[str, about("Runs in a new worktree, before the agent.")] = ""
     check: Annotated[str, about("Must pass at finish, and on the result of a merge.")] = ""
     copy: Annotated[list[str], about("Globs of untracked files to copy to worktrees.")] = []
+    run: Annotated[str, about("Serves a preview on $PORT.")] = ""
     check_retries: Retries = 2
     check_minutes: Annotated[float, about("The time limit of a check or a set-up.")] = 30
     spare: Annotated[bool, about("A worktree is kept ready for the next task.")] = True
@@ -33,6 +34,7 @@ class AddWorkspace(Operation[Workspace]):
     setup: Annotated[ShellLine | None, about("Runs in a new worktree, before the agent.")] = None
     check: Annotated[ShellLine | None, about("Must pass at finish, and on merging.")] = None
     copy: Annotated[list[str] | None, about("A glob of untracked files to copy in.")] = None
+    run: Annotated[ShellLine | None, about("Serves a preview on $PORT.")] = None
     check_retries: Retries | None = None
     check_minutes: Annotated[
         Annotated[float, about("The time limit of a check or a set-up.", gt=0, le=1440)] | None,

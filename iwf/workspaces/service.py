@@ -81,7 +81,7 @@ class Workspaces(Service):
         workspace = known or Workspace(self._free_name(path), str(path))
         if request.runtime:
             workspace = replace(workspace, runtime=runtime_named(request.runtime).name)
-        plain = ("setup", "check", "check_retries", "check_minutes", "spare")
+        plain = ("setup", "check", "run", "check_retries", "check_minutes", "spare")
         given = {name: getattr(request, name) for name in plain}
         workspace = replace(workspace, **{k: v for k, v in given.items() if v is not None})
         if request.copy is not None:

@@ -1,0 +1,1 @@
+"""Shells and other programs on pseudo-terminals, which last as long as the server."""
