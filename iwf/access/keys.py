@@ -35,7 +35,7 @@ def _kept(path: Path) -> str:
     return key
 
 
-def _folder_mark(home: Path) -> str:
+def folder_mark(home: Path) -> str:
     return hashlib.sha256(os.fsencode(home)).hexdigest()[:8]
 
 
@@ -46,7 +46,7 @@ class Keys:
         self._token_file = home / "token"
         self._secret = _kept(home / "secret")
         self.token = _kept(self._token_file)
-        self.agent_prefix = f"agent.{_folder_mark(home)}."
+        self.agent_prefix = f"agent.{folder_mark(home)}."
         # Two servers on one host share the browser's cookies.
         self.cookie_name = f"iwf-{self.derive('cookie name')[:8]}"
         self.return_cookie_name = f"{self.cookie_name}-return"
@@ -86,4 +86,4 @@ def agent_token_for(home: Path) -> str | None:
     """This process's credential, if it runs inside an agent of that data folder."""
     token = os.environ.get(AGENT_TOKEN, "")
     # An agent may also run an iwf of its own, in another data folder.
-    return token if token.startswith(f"agent.{_folder_mark(home)}.") else None
+    return token if token.startswith(f"agent.{folder_mark(home)}.") else None

@@ -85,7 +85,7 @@ class Access(Service):
         if not (same(request.secret.strip(), keys.token) or self.codes.redeem(request.secret)):
             raise Refusal(
                 "That code or token is wrong, used or expired.",
-                "Get a new code with iwf pair, or in Settings on a device that is signed in.",
+                "Get a new code with “iwf pair”, or in Settings on a device that is signed in.",
                 HTTPStatus.UNAUTHORIZED,
             )
         with self.engine.database.transaction() as session:
@@ -124,6 +124,7 @@ class Access(Service):
     async def revoke(self, request: RevokeDevice) -> Device:
         with self.engine.database.transaction() as session:
             session.delete(row := device_row(session, request.id))
+        self.codes.clear()  # it may have made some
         self._changed()
         return _shown(row)
 

@@ -48,15 +48,19 @@ def checked_address(text: str) -> str:
     return str(address)
 
 
-def checked_url(text: str) -> str:
+def checked_url(text: str, name: str = "it") -> str:
     """As a browser writes it in `Origin`, followed by the path without its last slash."""
-    refusal = invalid(f"{text[:200]!r} is not an address.", "Write it as https://example.org/iwf.")
+    refusal = invalid(
+        f"{text[:200]!r} is not an address.", f"Write {name} as https://example.org/iwf."
+    )
     try:
         url = urlsplit(text.strip())
         port, host = url.port, (url.hostname or "").encode("idna").decode()
     except ValueError:
         raise refusal from None
-    plain = re.fullmatch(r"[\w.:-]+", host) and re.fullmatch(r"[A-Za-z0-9_.~/-]{0,200}", url.path)
+    plain = re.fullmatch(r"[\w.-]+|[0-9a-f]*:[0-9a-f:.]+", host) and re.fullmatch(
+        r"[A-Za-z0-9_.~/-]{0,200}", url.path
+    )
     if url.scheme not in _DEFAULT_PORTS or not plain or url.query or url.fragment or url.username:
         raise refusal
     netloc = f"[{host}]" if ":" in host else host

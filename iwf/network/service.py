@@ -49,7 +49,7 @@ class Network(Service):
         self._saved = engine.database.setting(NetworkAccess)
         self._tailscale = Tailscale(engine.settings)
         named = engine.settings.get("PUBLIC_URL")
-        self._named_url = checked_url(named) if named else None
+        self._named_url = checked_url(named, "IWF_PUBLIC_URL") if named else None
         self._own_url = ""
         self._listener: Listener | None = None
         self._problem: str | None = None

@@ -23,7 +23,9 @@ log = logging.getLogger(__name__)
 
 
 def signed_out(cause: str) -> Refusal:
-    remedy = "On the computer that runs iwf, iwf pair shows a code and iwf status the token."
+    remedy = (
+        "On the computer that runs iwf, run “iwf pair” for a code, or “iwf status” for the token."
+    )
     return Refusal(cause, remedy, HTTPStatus.UNAUTHORIZED)
 
 

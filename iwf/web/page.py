@@ -18,6 +18,7 @@ from ..api.operation import MAX_REQUEST_BYTES
 from ..network.listener import Accept
 from . import guard
 from .bundle import DIST
+from .installable import files_address
 from .site import Site
 from .views import Shell
 
@@ -32,6 +33,7 @@ def build_page(site: Site) -> Shell:
     for name, pattern in (("font", "inter-*.woff2"), ("icon", "icon-*.svg")):
         document.template_variables[name] = f"static/extensions/iwf/{next(DIST.glob(pattern)).name}"
     document.template_variables["device"] = pn.state.headers.get(guard.DEVICE_HEADER, "")
+    document.template_variables["app"] = files_address(site.keys)
     query = {
         name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()
     }

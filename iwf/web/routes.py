@@ -48,7 +48,8 @@ def route(
 
 @cache
 def routes() -> list[Route]:
-    import_module("iwf.web.bundle")
+    for own in ("bundle", "installable"):
+        import_module(f"iwf.web.{own}")
     for path in sorted(Path(__file__).parents[1].glob("*/routes.py")):
         import_module(f"iwf.{path.parent.name}.routes")
     return _ADDED

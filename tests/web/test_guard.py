@@ -1,16 +1,19 @@
 import asyncio
 import re
-import socket
 
 import httpx
 import pytest
 from bokeh.util.token import get_token_payload
+from panel.io.server import get_server
 from tornado.httpclient import HTTPClientError, HTTPRequest
+from tornado.ioloop import IOLoop
 from tornado.websocket import websocket_connect
 
 from iwf.api import declarations
 from iwf.client.server import running_server
+from iwf.web.routes import routes as added_routes
 from tests.support.instance import ROOT, Instance, eventually
+from tests.support.proxy import free_port
 
 PAGES = [
     "/",
@@ -22,11 +25,6 @@ PAGES = [
     "/static/js/bokeh.min.js",
     "/api/openapi.json",
 ]
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
 
 
 def panel_serve(instance, *options):
@@ -62,9 +60,29 @@ def served(request, tmp_path_factory):
     instance.close()
 
 
+def bokeh_paths():
+    """A path for each route that Bokeh and Panel register."""
+    server = get_server(
+        {"/": lambda: None}, address="127.0.0.1", port=0, loop=IOLoop(make_current=False)
+    )
+    server.unlisten()
+    patterns = [rule.matcher.regex.pattern for rule in server._tornado.wildcard_router.rules]
+    assert len(patterns) > 5
+    return [re.sub(r"\(.*\)", "x", pattern).rstrip("$?").replace("\\", "") for pattern in patterns]
+
+
+def test_a_route_with_a_credential_of_its_own_refuses_a_wrong_one(served):
+    for route in (route for route in added_routes() if route.audience == "anyone"):
+        path = re.sub(r"\{\w+\*?\}", "x", route.path)
+        statuses = {served.http(method, path, False).status_code for method in ("GET", "POST")}
+        assert statuses - {405} and statuses <= {401, 403, 404, 405}, route.path
+
+
 def test_every_route_is_closed_without_a_credential(served):
     routes = [(d.method, "/api" + re.sub(r"\{\w+\}", "x", d.path)) for d in declarations().values()]
-    for method, path in [*routes, *(("GET", page) for page in PAGES)]:
+    added = [re.sub(r"\{\w+\*?\}", "x", r.path) for r in added_routes() if r.audience != "anyone"]
+    routes += [(method, path) for path in added for method in ("GET", "POST")]
+    for method, path in [*routes, *(("GET", page) for page in (*PAGES, *bokeh_paths()))]:
         for headers in ({}, {"Authorization": "Bearer wrong"}):
             reply = served.http(method, path, signed_in=False, headers=headers)
             assert reply.status_code == 401, (method, path)
@@ -115,7 +133,7 @@ def test_the_session_that_installs_the_guard_is_blank(new_iwf, visit):
     assert 'http-equiv="refresh"' in first.text and "iwf Inter" not in first.text
     assert running_server(iwf.settings).url == url
     assert iwf.http("GET", "/app", signed_in=False).status_code == 401
-    visit(iwf).get_by_text("Add your first repository").wait_for()
+    visit(iwf).get_by_role("heading", name="Add your first repository").wait_for()
 
 
 def test_panel_serve_joins_a_running_engine(own_iwf, repo, browser):
@@ -127,5 +145,7 @@ def test_panel_serve_joins_a_running_engine(own_iwf, repo, browser):
             page = context.new_page()
             page.goto(f"{url}/login?token={own_iwf.server.token}")
             page.get_by_text("From the other server").wait_for()
+            own_iwf.client.device.revoke(own_iwf.client.device.list()[0].id)
+            page.get_by_text("You are not signed in.").wait_for()
     finally:
         second.kill()

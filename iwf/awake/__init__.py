@@ -1,0 +1,1 @@
+"""Keeping the computer awake while agents work."""

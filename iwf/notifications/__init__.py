@@ -1,0 +1,1 @@
+"""What is worth a notification, and the channels that carry it."""

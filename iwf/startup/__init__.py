@@ -1,0 +1,1 @@
+"""Starting without a terminal: as a service, or from an icon."""

@@ -1,0 +1,1 @@
+"""Finding, verifying and installing a newer release."""
