@@ -31,6 +31,7 @@ class State(StrEnum):
 
 
 Condition = Literal["merged", "ready", "failed"]
+AGENT_FORMS = "a saved agent, RUNTIME, RUNTIME:MODEL or command:LINE"
 TaskId = Annotated[str, about("The task's id.", min_length=1)]
 Priority = Annotated[int, about("Higher starts first when agents queue.", ge=-1000, le=1000)]
 
@@ -125,6 +126,10 @@ class AddTask(AgentChoice, Operation[Task]):
     from_branch: Annotated[str | None, about("Go on from this branch, which stays as is.")] = None
     priority: Priority = 0
     attach: Attach = []
+    rival: Annotated[list[str], about(f"Best of N: also ask {AGENT_FORMS}.")] = []
+    attempts: Annotated[int, about("Best of N: how often each agent tries.", ge=1)] = 1
+    judge: Annotated[str | None, about("An agent that compares the attempts.")] = None
+    keep_best: Annotated[bool, about("Keep the best attempt without asking.")] = False
 
 
 @operation("task.list", "GET /tasks")

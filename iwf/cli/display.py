@@ -113,7 +113,10 @@ def _task_with_prompt(task: TaskWithPrompt) -> str:
     facts = {
         "workspace": f"{task.workspace}, on {task.base}",
         "agent": " ".join(filter(None, (task.runtime, task.model, task.command))),
-        "after": ", ".join(task.after),
+        "after": ", ".join(f"{key} ({condition})" for key, condition in task.after.items()),
+        "rivals": ", ".join(task.rivals),
+        "risk": task.risk,
+        "conflicts with": ", ".join([task.base] * bool(task.base_conflicts) + task.conflicts_with),
         "branch": task.branch,
         "worktree": task.worktree,
         "doing": task.activity,

@@ -227,7 +227,7 @@ class Worktree:
     async def commit(self, message: str) -> str:
         """Commit what is pending, with the repository's hooks and signing. Returns HEAD."""
         heads, clashed = await asyncio.gather(self.heads(), self.unmerged())
-        self._refuse_markers(clashed)
+        self.refuse_markers(clashed)
         await self.stage({}, thorough=True)
         changed = [
             set((await git.run(self.path, "diff-index", "--cached", "--name-only", "-z", h)).names)
@@ -235,7 +235,7 @@ class Worktree:
         ]
         if merging := len(heads) > 1:
             # A file that differs from both sides of a merge is one that somebody had to resolve.
-            self._refuse_markers(sorted(set.intersection(*changed)))
+            self.refuse_markers(sorted(set.intersection(*changed)))
         if merging or changed[0]:
             return await self.commit_staged(message)
         return heads[0]
@@ -254,7 +254,7 @@ class Worktree:
         """Run a git command that calls hooks, which may run the agent's code."""
         return await git.attempt(self.path, *args, env=env, stdin=stdin)
 
-    def _refuse_markers(self, names: list[str]) -> None:
+    def refuse_markers(self, names: list[str]) -> None:
         if marked := [name for name in names if self._has_markers(name)]:
             raise Refusal(
                 f"Conflict markers remain in {name_files(marked)}.",

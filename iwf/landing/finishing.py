@@ -121,7 +121,7 @@ class Finishing(Service):
     @handles(Effect.UPDATE)
     async def hand_over_clash(self, task: Task) -> None:
         """Put the conflict markers in the task's files, and ask its agent to resolve them."""
-        if task.state not in NEEDS_WORKTREE:
+        if task.state not in NEEDS_WORKTREE or task.unresolved:  # a restack has done that
             return
         worktree = self._workspaces.worktree(task)
         await self._worktrees.keep_latest(task, await worktree.snapshot())

@@ -134,7 +134,7 @@ class Revision:
             return True
         stale = {"error": None, "question": None, "activity": None}
         self.update(task_id, **(stale | fields), state=move.state, changed_at=self.now)
-        for successor in self._successors(task_id):
+        for successor in self.successors(task_id):
             if self._holds(successor.after[task_id], self[task_id]):
                 self.start_if_due(successor.id)
         return True
@@ -148,7 +148,7 @@ class Revision:
         self.start_if_due(task.id)
 
     def delete(self, task_id: str) -> None:
-        for successor in self._successors(task_id):
+        for successor in self.successors(task_id):
             self.unlink(task_id, successor.id)
         self.changed[task_id] = None
 
@@ -196,7 +196,7 @@ class Revision:
     def finishes_itself(self, task_id: str) -> bool:
         """Whether a turn that ends well goes on to review."""
         task = self[task_id]
-        built_on = any(other.after[task_id] == "ready" for other in self._successors(task_id))
+        built_on = any(other.after[task_id] == "ready" for other in self.successors(task_id))
         return task.finish or built_on
 
     def start_if_due(self, task_id: str) -> None:
@@ -233,7 +233,7 @@ class Revision:
         entered = {key for key, task in self.changed.items() if task and task.state is state}
         return (self.plan.by_state[state] - self.changed.keys()) | entered
 
-    def _successors(self, task_id: str) -> list[Task]:
+    def successors(self, task_id: str) -> list[Task]:
         stored = self.plan.graph.succ.get(task_id, {})
         kept = [self[key] for key in stored if key not in self.changed]
         return kept + [task for task in self.changed.values() if task and task_id in task.after]

@@ -20,6 +20,7 @@ class Trigger(StrEnum):
     MERGE = auto()
     DISCARD = auto()
     RESTORE = auto()
+    REWIND = auto()
     # What has happened. In the wrong state it is old news, and changes nothing.
     ADMITTED = auto()
     LAUNCHED = auto()
@@ -50,6 +51,8 @@ class Effect(StrEnum):
     STOP = auto()
     SNAPSHOT = auto()
     UPDATE = auto()
+    REWIND = auto()
+    RESTACK = auto()
     COMMIT = auto()
     REOPEN = auto()
     MERGE = auto()
@@ -98,7 +101,8 @@ TRANSITIONS: Table = {
     **_rule(IN_TURN, T.RATE_LIMITED, S.RATE_LIMITED, E.STOP, E.SNAPSHOT),
     **_rule(IN_TURN, T.LOST, S.INTERRUPTED, E.STOP, E.SNAPSHOT),
     **_rule(WORKING | {S.FINISHING}, T.FAILED, S.FAILED, E.STOP, E.SNAPSHOT),
-    **_rule(PAUSED, T.FINISH, S.FINISHING, E.STOP, E.PREPARE, E.COMMIT),
+    **_rule(PAUSED, T.FINISH, S.FINISHING, E.STOP, E.PREPARE, E.RESTACK, E.COMMIT),
+    **_rule(PAUSED, T.REWIND, S.IDLE, E.STOP, E.REWIND),
     **_rule([S.FINISHING], T.COMMITTED, S.AWAITING_REVIEW),
     **_rule([S.AWAITING_REVIEW, S.CONFLICT], T.MERGE, S.MERGING, E.MERGE),
     **_rule([S.MERGING], T.MERGED, S.MERGED, E.REMOVE),
@@ -110,7 +114,7 @@ TRANSITIONS: Table = {
     **_rule([S.AWAITING_REVIEW], T.FELL_SHORT, S.FAILED),
     **_rule([S.DONE], T.SEND, S.QUEUED),
     **_rule([S.TODO], T.GATHERED, S.FINISHING, E.PREPARE, E.COMMIT),
-    **_rule([S.DISCARDED], T.RESTORE, S.FINISHING, E.PREPARE, E.REOPEN),
+    **_rule([S.DISCARDED], T.RESTORE, S.FINISHING, E.PREPARE, E.RESTACK, E.REOPEN),
     **_rule([S.STARTING, S.FINISHING], T.CONFLICTED, S.CONFLICT),
     **_rule([S.FINISHING], T.CHECK_FAILED, S.QUEUED),
     **_rule([S.FINISHING], T.ABORT, S.INTERRUPTED),
@@ -123,7 +127,7 @@ _BEFORE_START: dict[tuple[State, Trigger], Move | None] = {
     **_rule([S.QUEUED], T.ABORT, S.TODO),
     **_rule([S.TODO, S.QUEUED], T.DISCARD, S.DISCARDED),
     **_rule([S.DISCARDED], T.RESTORE, S.TODO),
-    **dict.fromkeys((state, T.FINISH) for state in STALLED),
+    **dict.fromkeys((state, verb) for state in STALLED for verb in (T.FINISH, T.REWIND)),
 }
 
 # A workflow's approval is a question with no agent behind it.

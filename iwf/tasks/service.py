@@ -1,6 +1,7 @@
 """Planning: adding, editing, linking, starting and waiting for tasks."""
 
 import secrets
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from ..api.agent_choice import AgentChoice, given_in
 from ..api.task import State, Task, TaskWithPrompt
 from ..api.workspace import Workspace
 from ..attachments.service import Attachments
-from ..engine.engine import calling_agent
+from ..engine.engine import Engine, calling_agent
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal
@@ -27,6 +28,11 @@ _DEAD_ENDS = CLOSED | STALLED - {State.RATE_LIMITED}
 
 
 class Tasks(Service):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self.on_add: list[Callable[[Change, api.AddTask, Task], None]] = []
+        """Called within the change that adds a task. A Refusal undoes it."""
+
     def prompt(self, task_id: str) -> str:
         with self.engine.database.transaction() as session:
             return session.get_one(PromptRow, task_id).text
@@ -70,6 +76,8 @@ class Tasks(Service):
             # With predecessors it starts when they allow, whatever was asked.
             if request.start and not task.after and not proposer:
                 change.ask(task.id, Trigger.START)
+            for extend in self.on_add:
+                extend(change, request, task)
         return self.ledger.plan.show(task.id)
 
     async def _place(self, request: api.AddTask, proposer: str | None) -> tuple[Workspace, str]:

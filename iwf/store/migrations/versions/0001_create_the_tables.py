@@ -58,6 +58,28 @@ def upgrade() -> None:
         batch_op.create_index(batch_op.f("ix_check_run_subject"), ["subject"], unique=False)
 
     op.create_table(
+        "contest",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("workspace", sa.String(), nullable=False),
+        sa.Column("attempts", sa.String(), nullable=False),
+        sa.Column("judge", sa.String(), nullable=True),
+        sa.Column("keep_best", sa.Boolean(), nullable=False),
+        sa.Column("verdict", sa.String(), nullable=True),
+        sa.Column("kept", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    with op.batch_alter_table("contest", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_contest_workspace"), ["workspace"], unique=False)
+
+    op.create_table(
+        "rules",
+        sa.Column("workspace", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("workspace"),
+    )
+    op.create_table(
         "spare",
         sa.Column("workspace", sa.String(), nullable=False),
         sa.Column("path", sa.String(), nullable=False),
@@ -94,6 +116,29 @@ def upgrade() -> None:
     with op.batch_alter_table("task", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_task_workspace"), ["workspace"], unique=False)
 
+    op.create_table(
+        "advice",
+        sa.Column("task_id", sa.String(), nullable=False),
+        sa.Column("subject", sa.String(), nullable=False),
+        sa.Column("role", sa.String(), nullable=False),
+        sa.Column("version", sa.String(), nullable=False),
+        sa.Column("asked_at", sa.Float(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("text", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("task_id"),
+    )
+    with op.batch_alter_table("advice", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_advice_subject"), ["subject"], unique=False)
+
+    op.create_table(
+        "candidate",
+        sa.Column("task_id", sa.String(), nullable=False),
+        sa.Column("head", sa.String(), nullable=True),
+        sa.Column("resolved", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("task_id"),
+    )
     op.create_table(
         "comment",
         sa.Column("id", sa.String(), nullable=False),
@@ -184,6 +229,22 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("task_id"),
     )
+    op.create_table(
+        "rewind",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("task_id", sa.String(), nullable=False),
+        sa.Column("turn", sa.Integer(), nullable=True),
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("after_turns", sa.Integer(), nullable=False),
+        sa.Column("before", sa.String(), nullable=True),
+        sa.Column("done", sa.Boolean(), nullable=False),
+        sa.Column("undone", sa.Boolean(), nullable=False),
+        sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    with op.batch_alter_table("rewind", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_rewind_task_id"), ["task_id"], unique=False)
+
     op.create_table(
         "viewed",
         sa.Column("task_id", sa.String(), nullable=False),

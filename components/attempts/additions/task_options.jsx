@@ -1,0 +1,40 @@
+import { AgentInput } from "../../kit/agent_input.jsx";
+import { Field } from "../../kit/parts.jsx";
+
+export default function BestOf({ values, extra, set }) {
+  if (values.id) return null;
+  const several = ({ attempts = 1, rival = [] }) => attempts > 1 || rival.length > 0;
+  const change = (fields) =>
+    set(several({ ...extra, ...fields }) ? fields : { ...fields, judge: null, keep_best: false });
+  const names = (text) => text.split(",").filter((name) => name.trim());
+  return (
+    <>
+      <Field label="Best of N: rival agents">
+        <AgentInput
+          placeholder="Such as codex, claude:opus"
+          onInput={({ target }) => change({ rival: names(target.value) })}
+        />
+      </Field>
+      <Field label="Attempts by each agent">
+        <input
+          class="input"
+          type="number"
+          min="1"
+          defaultValue="1"
+          onInput={({ target }) => change({ attempts: +target.value || 1 })}
+        />
+      </Field>
+      {several(extra) && (
+        <>
+          <Field label="Judge">
+            <AgentInput placeholder="None" onInput={({ target }) => set({ judge: target.value })} />
+          </Field>
+          <label class="row">
+            <input type="checkbox" onChange={({ target }) => set({ keep_best: target.checked })} />
+            Keep the best without asking
+          </label>
+        </>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,131 @@
+import { useState } from "preact/hooks";
+import { AgentInput } from "../kit/agent_input.jsx";
+import { useLink, useParam, usePushed } from "../kit/mount.jsx";
+import {
+  Button,
+  Counts,
+  Dialog,
+  Empty,
+  Failed,
+  Field,
+  Loading,
+  Problem,
+  plural,
+  useDraft,
+} from "../kit/parts.jsx";
+
+export { default as css } from "./view.css";
+
+const moment = (turn) => (turn ? `turn ${turn}` : "the start");
+
+function Fork({ task, turn, close }) {
+  const link = useLink();
+  const [prompt, setPrompt] = useDraft(`fork.${task.id}`);
+  const [agent, setAgent] = useState("");
+  const [error, setError] = useState();
+  const start = () =>
+    link.call("task.fork", { id: task.id, prompt, turn, agent }).then(({ id }) => {
+      setPrompt("");
+      close();
+      link.navigate({ task: id, view: "console" });
+    }, setError);
+  return (
+    <Dialog title={`Fork from ${moment(turn)}`} onClose={close}>
+      <p class="muted">A new task starts with those files. This one stays as it is.</p>
+      <textarea
+        class="input"
+        rows="5"
+        aria-label="Prompt"
+        placeholder="What should the new agent do?"
+        autofocus
+        value={prompt}
+        onInput={({ target }) => setPrompt(target.value)}
+      />
+      <Field label="Agent">
+        <AgentInput
+          placeholder={`The same (${task.agent ?? task.runtime})`}
+          onInput={({ target }) => setAgent(target.value)}
+        />
+      </Field>
+      <Problem error={error} />
+      <div class="actions">
+        <Button kind="quiet" onClick={close}>
+          Cancel
+        </Button>
+        <Button kind="primary" onClick={start}>
+          Start the fork
+        </Button>
+      </div>
+    </Dialog>
+  );
+}
+
+function Turn({ task, checkpoint: { turn, files, added, removed, current }, fork }) {
+  const link = useLink();
+  const name = turn ? `Turn ${turn}` : "Start";
+  return (
+    <li aria-label={name} aria-current={current}>
+      <div class="row grow">
+        <h3 class="numbers">{name}</h3>
+        {turn > 0 && (
+          <span class="muted numbers">{files ? plural(files, "file") : "No changes"}</span>
+        )}
+        {files > 0 && <Counts added={added} removed={removed} />}
+        {current && <span class="tag">Now</span>}
+      </div>
+      <div class="row">
+        {files > 0 && (
+          <Button kind="quiet" onClick={() => link.navigate({ task: task.id, view: "diff", turn })}>
+            Changes
+          </Button>
+        )}
+        <Button kind="quiet" onClick={() => fork(turn)}>
+          Fork
+        </Button>
+        <Button
+          disabled={current || !task.verbs.includes("rewind")}
+          onClick={() => link.attempt("task.rewind", { id: task.id, turn })}
+        >
+          Rewind
+        </Button>
+      </div>
+    </li>
+  );
+}
+
+export default function Checkpoints() {
+  const link = useLink();
+  const taskId = useParam("task_id");
+  const { turns, failed } = usePushed();
+  const [forking, setForking] = useState(null);
+  if (failed) return <Failed error={failed} />;
+  if (!turns || turns[0].id !== taskId) return <Loading />;
+  const [task, { checkpoints, rewound_to }] = turns;
+  if (!checkpoints.length) {
+    return <Empty title="Not started" text="The files are kept here after every turn." />;
+  }
+  const paused = task.verbs.includes("rewind");
+  return (
+    <div class="turns">
+      <div class="stack">
+        {rewound_to !== null && paused && (
+          <div class="card row" role="status">
+            <span class="grow">Rewound to {moment(rewound_to)}. What it replaced is kept.</span>
+            <Button onClick={() => link.attempt("task.undo-rewind", { id: task.id })}>Undo</Button>
+          </div>
+        )}
+        <ol>
+          {checkpoints.toReversed().map((checkpoint) => (
+            <Turn key={checkpoint.turn} task={task} checkpoint={checkpoint} fork={setForking} />
+          ))}
+        </ol>
+        <p class="muted">
+          {paused
+            ? "A rewind puts back the files and the branch, and can be undone. The agent is told with your next message."
+            : "Only a paused task can be rewound. Any turn can be forked."}
+        </p>
+      </div>
+      {forking !== null && <Fork task={task} turn={forking} close={() => setForking(null)} />}
+    </div>
+  );
+}

@@ -1,0 +1,1 @@
+"""Agents that are asked for an opinion, and whose own edits are thrown away."""

@@ -1,0 +1,1 @@
+"""Best of N: one prompt, several agents, one attempt kept."""

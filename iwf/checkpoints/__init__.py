@@ -1,0 +1,1 @@
+"""Going back to the files of an earlier turn."""

@@ -1,0 +1,1 @@
+"""Knowing what is in each worktree now, from file events."""

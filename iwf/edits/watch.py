@@ -1,0 +1,111 @@
+"""Waiting for a worktree's files to change, and for a repository's branches to move."""
+
+import asyncio
+import os
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from ..git import command as git
+from .events import FolderEvents, subfolders
+
+_SETTLE_SECONDS = 0.05
+# Git compares each name with the whole index, so past this a snapshot is the cheaper question.
+_MOST_TO_ASK_ABOUT = 200
+_MOST_TO_REMEMBER = 10_000
+_FOLDERS_AT_A_TIME = 50
+
+
+class WorktreeWatch:
+    """Ignored folders are not watched, and an ignored file costs one question to git."""
+
+    def __init__(self, events: FolderEvents, root: Path) -> None:
+        self._events, self._root = events, root
+        self._woken = asyncio.Event()
+        self._paths: dict[str, bool] = {}
+        self._ignored: set[str] = set()
+        self._scanned = self._poked = False
+        self.poke()
+
+    def poke(self) -> None:
+        """Make `changed` return, although no file may have changed."""
+        self._poked = True
+        self._woken.set()
+
+    async def changed(self) -> None:
+        while True:
+            await self._woken.wait()
+            await asyncio.sleep(_SETTLE_SECONDS)
+            self._woken.clear()
+            paths, poked, self._paths, self._poked = self._paths, self._poked, {}, False
+            if "" in paths or any(path.endswith(".gitignore") for path in paths):
+                self._scanned = False
+            elif len(paths) <= _MOST_TO_ASK_ABOUT:
+                if len(self._ignored) > _MOST_TO_REMEMBER:
+                    self._ignored.clear()
+                self._ignored |= await self._ignored_among(paths)
+            edits = [is_folder for path, is_folder in paths.items() if path not in self._ignored]
+            if not (self._root / ".git").is_file():
+                self.close()
+            elif any(edits) or not self._scanned:
+                await self._scan()
+                return
+            if edits or poked:
+                return
+
+    def close(self) -> None:
+        self._scanned = False
+        self._events.forget(self._root)
+
+    def _note(self, path: str, is_folder: bool) -> None:
+        if path not in self._ignored:
+            self._paths[path] = is_folder
+            self._woken.set()
+
+    async def _scan(self) -> None:
+        self._events.watch(self._root, self._note)
+        self._ignored.clear()
+        listing = await git.attempt(self._root, "ls-tree", "-rdz", "--name-only", "HEAD")
+        tracked, level = set(listing.text.split("\0")), [""]
+        while level:
+            below: list[str] = []
+            for number, folder in enumerate(level):
+                # Watched before it is listed, so that no new folder falls in between.
+                self._events.include(self._root, folder)
+                below += subfolders(self._root, folder)
+                if number % _FOLDERS_AT_A_TIME == 0:
+                    await asyncio.sleep(0)
+            ignored = await self._ignored_among(set(below) - tracked, "--no-index")
+            level = [folder for folder in below if folder not in ignored]
+        self._scanned = True
+
+    async def _ignored_among(self, paths: Collection[str], *options: str) -> set[str]:
+        if not paths:
+            return set()
+        # With ./ in front, a name that starts with a colon is only a name.
+        names = os.fsencode("".join(f"./{path}\0" for path in paths))
+        args = ("check-ignore", "-z", "--stdin", *options)
+        reply = await git.attempt(self._root, *args, stdin=names)
+        return {name.removeprefix("./") for name in reply.text.split("\0") if name}
+
+
+async def watch_branches(
+    events: FolderEvents, repository: Path, moved: Callable[[str | None], None]
+) -> Path:
+    """Call `moved` with a branch's name, or None if it may be any. Returns the watched root."""
+    where = ("--path-format=absolute", "--git-path", "reftable", "--git-path", "refs/heads")
+    table, loose = map(Path, (await git.run(repository, "rev-parse", *where)).text.split("\n"))
+    root = table if table.is_dir() else loose.resolve()
+
+    def include(folder: str) -> None:
+        events.include(root, folder)
+        for below in subfolders(root, folder):
+            include(below)
+
+    def note(path: str, is_folder: bool) -> None:
+        if is_folder:
+            include(path)
+        moved(None if is_folder or root == table else path)
+
+    events.watch(root, note)
+    include("")
+    return root

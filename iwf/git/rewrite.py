@@ -1,0 +1,62 @@
+"""Putting a worktree's files and branch back to something else, without losing what was there."""
+
+import os
+from collections.abc import Iterable
+
+from ..errors import Refusal
+from . import command as git
+from .worktree import Worktree, name_files
+
+
+async def refuse_over_ignored(worktree: Worktree, snapshot: str, tree: str) -> None:
+    """No snapshot holds ignored files, so `tree` must not be checked out over one."""
+    added = await _only_in(worktree, tree, snapshot)
+    known = await _only_in(worktree, snapshot, tree)
+    known_folders = folders_of(known)
+    root = worktree.path
+    blocking = [name for name in added - known_folders if os.path.lexists(root / name)]
+    for name in folders_of(added) - known:
+        if (root / name).is_symlink() or (root / name).is_file():
+            blocking.append(name)
+    if replaced := added & known_folders:
+        ignored = ("--literal-pathspecs", "ls-files", "-oiz", "--exclude-standard", "--directory")
+        blocking += (await git.run(root, *ignored, "--", *replaced)).names
+    if blocking:
+        raise Refusal(
+            f"That would overwrite ignored files in {root}: {name_files(sorted(blocking))}.",
+            "Move them out of the way, then try again.",
+        )
+
+
+async def set_files(worktree: Worktree, heads: list[str], tree: str) -> None:
+    """Make the worktree hold `tree`, on `heads` as `Worktree.heads` gives them. Safe to repeat.
+
+    Snapshot first. Ignored files stay, and the index then agrees with the files.
+    """
+    await worktree.stage({})
+    await git.run(worktree.path, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
+    await git.run(worktree.path, "merge", "--quit")
+    await git.run(worktree.path, "update-ref", "-m", "iwf", "HEAD", heads[0])
+    if heads[1:]:
+        marker = (await git.run(worktree.path, "rev-parse", "--git-path", "MERGE_HEAD")).text
+        (worktree.path / marker).write_text("".join(f"{head}\n" for head in heads[1:]))
+
+
+async def put_back_ignored(worktree: Worktree, snapshot: str, tree: str) -> None:
+    """After `set_files`, return the files of `snapshot` that `tree` lacks only by ignoring them."""
+    if gone := await _only_in(worktree, snapshot, tree):
+        names = os.fsencode("".join(f"./{name}\0" for name in gone))
+        ask = ("check-ignore", "-z", "--stdin", "--no-index")
+        if ignored := (await git.attempt(worktree.path, *ask, stdin=names)).stdout:
+            restore = ("restore", f"--source={snapshot}", "--pathspec-from-file=-")
+            args = ("--literal-pathspecs", *restore, "--pathspec-file-nul")
+            await git.run(worktree.path, *args, stdin=ignored)
+
+
+async def _only_in(worktree: Worktree, this: str, other: str) -> set[str]:
+    args = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", other, this)
+    return set((await git.run(worktree.path, *args)).text.split("\0")[:-1])
+
+
+def folders_of(paths: Iterable[str]) -> set[str]:
+    return {path[:at] for path in paths for at, letter in enumerate(path) if letter == "/"}

@@ -1,0 +1,1 @@
+"""Predicting conflicts between tasks, and with their base."""

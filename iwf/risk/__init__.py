@@ -1,0 +1,1 @@
+"""Classing a diff by how much care its review needs."""

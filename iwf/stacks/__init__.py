@@ -1,0 +1,1 @@
+"""Tasks that start on top of unmerged work, and rescue tasks."""
