@@ -1,8 +1,12 @@
 """The form that adds a task, or edits one that has not started."""
 
+from typing import Any
+
 import param
 
 from iwf.api.conversation import ListRuntimes
+from iwf.api.instructions import ListInstructions
+from iwf.api.saved_agents import ListAgents
 from iwf.api.task import ListTasks, ShowTask, State
 from iwf.api.workspace import ListBranches, ListWorkspaces
 
@@ -14,7 +18,11 @@ _MOST_PREDECESSORS = 200
 class TaskForm(View):
     workspace = param.String(default=None, allow_None=True, doc="Where the task goes.")
     task_id = param.String(default=None, allow_None=True, doc="The task that is open.")
-    route = param.Dict(default=None, doc="With `form=edit`, edits the open task.")
+    route = param.Dict(
+        default=None,
+        doc="`form=edit` edits the open task, and `form=quick` asks only for a prompt. "
+        "`after=ID,ID` chooses predecessors, and `at=X,Y` the place on the board.",
+    )
 
     screen = Screen("task", "New task", "dialog")
     feed_follows = ("workspace", "task_id", "route")
@@ -23,18 +31,32 @@ class TaskForm(View):
     async def feed(self) -> None:
         if not self.workspace:
             return await self.push("form", None)
-        edited = self.task_id if (self.route or {}).get("form") == "edit" else None
-        tasks = await self.ask(ListTasks(self.workspace))
+        route = self.route or {}
         workspaces = {workspace.name: workspace for workspace in await self.ask(ListWorkspaces())}
         form = {
             "workspace": workspaces[self.workspace],
             "runtimes": await self.ask(ListRuntimes()),
-            "branches": await self.ask(ListBranches(self.workspace)),
+            "agents": await self.ask(ListAgents()),
+            "quick": route.get("form") == "quick",
+        }
+        return await self.push(
+            "form", form if form["quick"] else form | await self._more(self.workspace, route)
+        )
+
+    async def _more(self, workspace: str, route: dict[str, str]) -> dict[str, Any]:
+        edited = self.task_id if route.get("form") == "edit" else None
+        after = route.get("after", "").split(",")
+        tasks = await self.ask(ListTasks(workspace))
+        others = [task for task in reversed(tasks) if task.state is not State.DISCARDED]
+        others.sort(key=lambda task: task.id not in after)
+        return {
+            "branches": await self.ask(ListBranches(workspace)),
+            "library": await self.ask(ListInstructions()),
             "task": await self.ask(ShowTask(edited)) if edited else None,
+            "after": after,
+            "at": route.get("at"),
             "others": [
                 {"id": task.id, "title": task.title, "state": task.state, "base": task.base}
-                for task in reversed(tasks)
-                if task.state is not State.DISCARDED
-            ][:_MOST_PREDECESSORS],
+                for task in others[:_MOST_PREDECESSORS]
+            ],
         }
-        return await self.push("form", form)

@@ -1,34 +1,31 @@
 import TaskOptions from "additions:task_options";
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { useLink, usePushed } from "../kit/mount.jsx";
+import { Button, Dialog, Field, Problem, StateLabel, useDraft } from "../kit/parts.jsx";
+import { useQuery } from "../kit/query.js";
+import { Chip, useAttachments } from "./attachments.jsx";
 import {
-  Button,
-  capitalised,
-  Dialog,
-  Field,
-  Problem,
-  StateLabel,
-  useDraft,
-} from "../kit/parts.jsx";
+  AgentField,
+  CommandField,
+  ExactCommand,
+  ExtraFields,
+  ModelFields,
+  PermissionsField,
+  useChoice,
+  usePreview,
+  Warnings,
+} from "./choice.jsx";
+import { ENFORCERS, LimitFields, limitsIn, SandboxSwitch, Select, Switch } from "./fields.jsx";
+import { once, Prompt } from "./prompt.jsx";
+import { QuickForm } from "./quick.jsx";
 
 export { default as css } from "./view.css";
 
-const PERMISSIONS = {
-  plan: "Plan only",
-  ask: "Ask for everything",
-  edits: "Edit files, ask for the rest",
-  auto: "Never ask",
+const CONDITIONS = {
+  merged: "are merged",
+  ready: "are ready for review",
+  failed: "have failed",
 };
-
-const Select = ({ options, ...rest }) => (
-  <select class="input" {...rest}>
-    {options.map(([value, label]) => (
-      <option key={value} value={value}>
-        {label}
-      </option>
-    ))}
-  </select>
-);
 
 function Predecessors({ others, after, toggle }) {
   return (
@@ -47,134 +44,162 @@ function Predecessors({ others, after, toggle }) {
   );
 }
 
-function Form({ form: { workspace, runtimes, branches, others, task }, close }) {
+function Advanced({ choice, saved, workspace, preview }) {
+  const { data: here } = useQuery("limits.show");
+  const inherited = limitsIn(saved ?? {}, (name) => workspace.limits[name]);
+  const forced = Boolean(workspace.limits.sandbox || saved?.sandbox);
+  const sandbox = forced || Boolean(choice.values.sandbox);
+  return (
+    <div class="stack">
+      <LimitFields bind={choice.bind} defaults={inherited} />
+      <p class="hint">{ENFORCERS[here?.enforced_by]}</p>
+      <SandboxSwitch
+        checked={sandbox}
+        disabled={forced}
+        onChange={(on) => choice.set({ sandbox: on })}
+      />
+      {sandbox && here?.sandbox_problem && <Problem error={{ cause: here.sandbox_problem }} />}
+      <ExactCommand preview={preview} />
+    </div>
+  );
+}
+
+function Form({ form, close }) {
+  const { workspace, runtimes, agents, library, branches, others, task } = form;
   const link = useLink();
   const [draft, setDraft] = useDraft(`prompt.${task?.id ?? workspace.name}`);
-  const [after, setAfter] = useState([]);
+  const [after, setAfter] = useState(() => others.filter(({ id }) => form.after.includes(id)));
   const [error, setError] = useState();
+  const [advanced, setAdvanced] = useState(false);
+  const [detach, setDetach] = useState([]);
   const [extra, setExtra] = useState({});
   const setMore = (changes) => setExtra((old) => ({ ...old, ...changes }));
-  const [values, setValues] = useState({
-    runtime: workspace.runtime,
-    permissions: "edits",
-    base: branches[0],
-    priority: 0,
-    finish: false,
-    ...task,
-  });
+  const files = useAttachments();
+  const base = after[0]?.base ?? branches[0];
+  const usual = { runtime: workspace.runtime, base, priority: 0, finish: false, on: "merged" };
+  const choice = useChoice({ ...usual, ...task }, runtimes);
+  const { values, set, bind } = choice;
+  const saved = agents.find(({ name }) => name === values.agent);
   const prompt = draft || (task?.prompt ?? "");
-  const runtime = runtimes.find(({ name }) => name === values.runtime);
-  const can = (what) => runtime.can.includes(what);
-  const set = (changes) => setValues((old) => ({ ...old, ...changes }));
-  const bind = (name) => ({
-    value: values[name] ?? "",
-    onInput: ({ target }) => set({ [name]: target.value }),
-  });
   const toggle = (other) => {
     if (!after.length) set({ base: other.base });
-    setAfter(after.includes(other) ? after.filter((t) => t !== other) : [...after, other]);
+    const rest = after.filter(({ id }) => id !== other.id);
+    setAfter(rest.length < after.length ? rest : [...after, other]);
   };
 
-  const save = (start) => {
-    const { title, base, finish, permissions } = values;
+  // Left out, a limit would stay as it was.
+  const cleared = (name) =>
+    task?.[name] == null ? null : (saved?.[name] ?? workspace.limits[name] ?? 0);
+  const agentFields = {
+    ...choice.fields,
+    ...limitsIn(values, cleared),
+    ...(saved && { runtime: null, command: null }),
+    agent: values.agent ?? "",
+    fallback: values.fallback,
+    agents_file: values.agents_file,
+    sandbox: values.sandbox,
+  };
+  const preview = usePreview({ ...agentFields, profile: extra.profile, workspace: workspace.name });
+
+  const send = async (start) => {
+    const { title, base, finish, priority, on } = values;
     const fields = {
-      ...extra,
-      ...{ prompt, base, finish, permissions, runtime: runtime.name },
-      title: title || null,
-      priority: +values.priority,
-      command: runtime.name === "command" ? (values.command ?? "") : null,
-      model: (can("model") && values.model) || "",
-      effort: (can("effort") && values.effort) || "",
+      ...{ ...agentFields, prompt, base, finish, attach: files.ids },
+      ...{ title: title || null, priority: +priority, ...extra },
     };
-    const placing = { workspace: workspace.name, after: after.map(({ id }) => id), start };
-    const request = task
-      ? link.call("task.edit", { ...fields, id: task.id })
-      : link.call("task.add", { ...fields, ...placing });
-    return request.then(({ id }) => {
+    if (task) return link.call("task.edit", { ...fields, detach, id: task.id });
+    const placing = { workspace: workspace.name, after: after.map(({ id }) => id), on, start };
+    const added = await link.call("task.add", { ...fields, ...placing });
+    const at = form.at?.split(",").map(Number);
+    if (at?.length === 2 && at.every(Number.isFinite)) {
+      await link.attempt("task.place", { positions: { [added.id]: at } });
+    }
+    return added;
+  };
+  const save = once(useRef(), (start) =>
+    send(start).then(({ id }) => {
       setDraft("");
       close({ task: id, view: null, screen: null });
-    }, setError);
-  };
+    }, setError),
+  );
 
-  const atOnce = after.every(({ state }) => state === "merged");
+  const reached = {
+    merged: ["merged"],
+    ready: ["awaiting_review", "merging", "merged"],
+    failed: ["failed"],
+  };
+  const atOnce = after.every(({ state }) => reached[values.on].includes(state));
   return (
     <>
-      <textarea
-        class="input prompt"
-        aria-label="Prompt"
-        placeholder="What should the agent do?"
-        autofocus
+      <Prompt
         value={prompt}
-        onInput={({ target }) => setDraft(target.value)}
-        onKeyDown={(e) => e.key === "Enter" && (e.metaKey || e.ctrlKey) && !e.repeat && save(true)}
-      />
-      <div class="fields">
-        <Field label="Title">
-          <input class="input" placeholder="The prompt's first line" {...bind("title")} />
-        </Field>
-        <Field label="Agent">
-          <Select options={runtimes.map(({ name, label }) => [name, label])} {...bind("runtime")} />
-        </Field>
+        onInput={setDraft}
+        submits={(event) => event.metaKey || event.ctrlKey}
+        onSubmit={() => save(true)}
+        files={files}
+      >
+        {task?.attachments
+          .filter((name) => !detach.includes(name))
+          .map((name) => (
+            <Chip key={name} name={name} onRemove={() => setDetach([...detach, name])} />
+          ))}
+      </Prompt>
+      <div class="fields narrow">
+        <AgentField {...{ choice, runtimes, agents }} />
+        <ModelFields choice={choice} />
       </div>
-      {runtime.problem && <Problem error={{ cause: runtime.problem }} />}
-      {runtime.name === "command" && (
-        <Field label="Command">
-          <input class="input" placeholder="It gets the prompt as input" {...bind("command")} />
+      <CommandField choice={choice} />
+      <Warnings {...{ choice, preview }} />
+      {!task && others.length > 0 && <Predecessors others={others} after={after} toggle={toggle} />}
+      {after.length > 0 && (
+        <Field label="When they">
+          <Select options={Object.entries(CONDITIONS)} {...bind("on")} />
         </Field>
       )}
-      {!task && others.length > 0 && <Predecessors others={others} after={after} toggle={toggle} />}
-      <details>
+      <details class="more">
         <summary>More options</summary>
-        <div class="fields">
-          <Field label="Base branch">
-            <Select options={branches.map((name) => [name, name])} {...bind("base")} />
-          </Field>
-          {can("permissions") && (
-            <Field label="Permissions">
-              <Select options={Object.entries(PERMISSIONS)} {...bind("permissions")} />
+        <div class="stack">
+          <div class="fields">
+            <Field label="Title">
+              <input class="input" placeholder="Its first line" {...bind("title")} />
             </Field>
-          )}
-          {can("model") && (
-            <Field label="Model">
-              <input class="input" placeholder="Default" {...bind("model")} />
+            <Field label="Base branch">
+              <Select options={branches.map((name) => [name, name])} {...bind("base")} />
             </Field>
-          )}
-          {can("effort") && (
-            <Field label="Effort">
-              <Select
-                options={[["", "Default"], ...runtime.efforts.map((e) => [e, capitalised(e)])]}
-                {...bind("effort")}
-              />
+            <PermissionsField choice={choice} />
+            <Field label="Priority">
+              <input class="input" type="number" {...bind("priority")} />
             </Field>
-          )}
-          <Field label="Priority">
-            <input class="input" type="number" {...bind("priority")} />
-          </Field>
-          <label class="row">
-            <input
-              type="checkbox"
-              checked={values.finish}
-              onChange={({ target }) => set({ finish: target.checked })}
-            />
-            Go to review when the turn ends
-          </label>
-          <TaskOptions values={values} extra={extra} set={setMore} workspace={workspace} />
+            <ExtraFields {...{ choice, agents, library }} />
+            <TaskOptions values={values} extra={extra} set={setMore} workspace={workspace} />
+            <Switch checked={values.finish} onChange={(finish) => set({ finish })}>
+              Go to review when the turn ends
+            </Switch>
+          </div>
         </div>
+      </details>
+      <details class="more" onToggle={({ target }) => setAdvanced(target.open)}>
+        <summary>Advanced options</summary>
+        {advanced && <Advanced {...{ choice, saved, workspace, preview }} />}
       </details>
       <Problem error={error} />
       {after.length > 0 && (
         <p class="muted">
           {atOnce
-            ? "These are already merged, so the task starts at once."
-            : "It starts by itself when all of these are merged."}
+            ? `These ${CONDITIONS[values.on]} already, so the task starts at once.`
+            : `It starts by itself when all of these ${CONDITIONS[values.on]}.`}
         </p>
       )}
-      <div class="actions">
+      <div class="actions pinned">
         <Button kind="quiet" onClick={() => close()}>
           Cancel
         </Button>
-        {!task && !after.length && <Button onClick={() => save(false)}>Add for later</Button>}
-        <Button kind="primary" onClick={() => save(true)}>
+        {!task && !after.length && (
+          <Button disabled={files.busy} onClick={() => save(false)}>
+            Add for later
+          </Button>
+        )}
+        <Button kind="primary" disabled={files.busy} onClick={() => save(true)}>
           {task ? "Save" : atOnce ? "Start task" : "Add task"}
         </Button>
       </div>
@@ -187,12 +212,14 @@ export default function TaskForm() {
   const { form, failed } = usePushed();
   const close = (changes) => {
     link.emit("form", null);
-    link.navigate({ dialog: null, form: null, ...changes });
+    link.navigate({ dialog: null, form: null, after: null, at: null, ...changes });
   };
   if (!form && !failed) return null;
+  const Fields = form?.quick ? QuickForm : Form;
+  const title = form?.task ? "Edit task" : form?.quick ? "Quick task" : "New task";
   return (
-    <Dialog title={form?.task ? "Edit task" : "New task"} onClose={() => close()}>
-      {form ? <Form form={form} close={close} /> : <Problem error={failed} />}
+    <Dialog title={title} onClose={() => close()}>
+      {form ? <Fields form={form} close={close} /> : <Problem error={failed} />}
     </Dialog>
   );
 }

@@ -30,8 +30,8 @@ class Letter(Struct):
     follow_up: bool = False
 
     def naming_files(self, folder: Path) -> str:
-        paths = "".join(f"\n- {folder / name}" for name in self.attachments)
-        return f"{self.text}\n\nAttached files:{paths}" if paths else self.text
+        paths = "".join(f"- {folder / name}\n" for name in self.attachments)
+        return f"{self.text}\n\nAttached files:\n{paths}" if paths else self.text
 
     def images(self, folder: Path) -> list[Image]:
         found = []

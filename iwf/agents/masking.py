@@ -17,7 +17,7 @@ from .codec import Outcome
 SHORTEST_SECRET = 4
 _SHORTEST_LINE = 12
 _SECRET_NAME = re.compile(
-    r"(?:^|[-_.])(?:\w*key|\w*token|secret|passw(?:or)?d|pass|pat|auth\w*|credentials?)(?:$|[-_.])",
+    r"(?:^|[-_.])(?:\w*key|\w*token|secret|passw(?:or)?d|pass|pat|auth(?:orization)?|credentials?)(?:$|[-_.])",
     re.IGNORECASE,
 )
 _PASSWORD_IN_URL = re.compile(r"://[^/\s:@]*:[^/\s@]+@")

@@ -231,7 +231,7 @@ class Agents(Service):
         prompt = "\n\n".join(letter.naming_files(launch.attachments) for letter in letters)
         values = values | self._identity(task)
         command = starting.build_command(
-            task, setup, values, prompt, folder, settings, self.contributors
+            task, setup, values, prompt, folder, launch.attachments, settings, self.contributors
         )
         start, call = command.start, command.invocation
         starting.check_folder(start)

@@ -38,23 +38,30 @@ def build_command(
     values: Mapping[str, str],
     prompt: str,
     folder: Path,
+    attachments: Path,
     settings: Settings,
     contributors: Sequence[Contributor] = (),
 ) -> Command:
     """`values` are its own variables, and `folder` is the launch's."""
     runtime = runtime_named(task.runtime)
+    if "messages" in runtime.can:  # any of them may bring a file
+        attachments.mkdir(mode=0o700, parents=True, exist_ok=True)
     library = Library(settings).read(task.agents_file) if task.agents_file else ""
+    instructions = "\n\n".join(filter(None, (setup.role, library)))
+    if instructions and "messages" not in runtime.can:  # its input is all that a command reads
+        prompt, instructions = f"{instructions}\n\n{prompt}", ""
     within = task.work_dir or setup.folder
     start = Start(
         task,
         find_program(runtime, settings),
         prompt,
         folder / "stdin",
-        instructions="\n\n".join(filter(None, (setup.role, library))),
+        instructions=instructions,
         # The saved agent may have been given another CLI since this task was added.
         arguments=list(setup.args or ()) if setup.runtime == runtime.name else [],
         folder=str(Path(task.worktree or "", within)) if within else None,
         env=user_environment(setup.without or ()) | dict(values),
+        readable=[str(attachments)],
         sandboxed=bool(task.sandbox),
     )
     for contribute in contributors:

@@ -36,7 +36,9 @@ class Resources:
             self._watching.cancel()
 
     def attend(self, task: Task) -> None:
-        if (not self._watching or self._watching.done()) and self._limits(task.id):
+        limits = task.id in self._guardrails.agents.launches and self._guardrails.of(task)
+        resting = not self._watching or self._watching.done()
+        if resting and limits and (limits.max_memory or limits.max_cpu):
             self._watching = asyncio.create_task(self._watch())
 
     def _limits(self, task_id: str) -> Limits | None:

@@ -55,7 +55,9 @@ class Wire(Service):
             task.worktree = str(worktree)
             task.sandbox = bool(task.sandbox or (workspace and workspace.limits.sandbox))
             settings, extras = self.engine.settings, self._agents.contributors
-            command = starting.build_command(task, setup, {}, "PROMPT", launch, settings, extras)
+            command = starting.build_command(
+                task, setup, {}, "PROMPT", launch, Path(scratch, "ATTACHMENTS"), settings, extras
+            )
             line = _shell_line(setup, command).replace(f"{scratch}/", "")
         return CommandPreview(line, _warnings(task, setup, workspace))
 

@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from iwf.api.events import Output, ToolResult
+from iwf.api.events import ToolResult
+from tests.support.guarded import printed
 from tests.support.instance import eventually
 from tests.support.programs import program
 from tests.support.repo import Repo
@@ -13,10 +14,6 @@ from tests.support.repo import Repo
 @pytest.fixture(autouse=True)
 def bubblewrap():
     program("bwrap")
-
-
-def printed(iwf, task):
-    return [event.text for event in iwf.events(task, Output) if event.stream == "stdout"]
 
 
 def test_only_the_tasks_own_work_can_change(iwf, repo):

@@ -1,0 +1,26 @@
+"""Saved agents, and the AGENTS.md library."""
+
+from iwf.api.conversation import ListRuntimes
+from iwf.api.instructions import ListInstructions
+from iwf.api.saved_agents import ListAgents
+from iwf.api.system import ReadChanges
+
+from ..base import WAIT_SECONDS, Screen, View
+
+_ROBOT = "M5 9h14v10H5zM12 9V5M9.5 13.5v1M14.5 13.5v1M2 13v3M22 13v3"
+
+
+class Agents(View):
+    screen = Screen("agents", "Agents", "main", _ROBOT, 60)
+
+    async def feed(self) -> None:
+        changes = await self.ask(ReadChanges(task=""))
+        while True:
+            if changes.reset or {"agents", "instructions"} & {*changes.topics}:
+                page = {
+                    "agents": await self.ask(ListAgents()),
+                    "runtimes": await self.ask(ListRuntimes()),
+                    "library": await self.ask(ListInstructions()),
+                }
+                await self.push("page", page)
+            changes = await self.ask(ReadChanges(changes.number, WAIT_SECONDS, task=""))

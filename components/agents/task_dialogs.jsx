@@ -1,0 +1,92 @@
+// What can be changed about a task that has started. Loaded when first asked for.
+import { useState } from "preact/hooks";
+import { useLink } from "../kit/mount.jsx";
+import { Button, Dialog, Field, Problem } from "../kit/parts.jsx";
+import { useQuery } from "../kit/query.js";
+import {
+  AgentField,
+  CommandField,
+  ModelFields,
+  PermissionsField,
+  useChoice,
+  usePreview,
+  Warnings,
+} from "../task_form/choice.jsx";
+import { ENFORCERS, fieldsCss, LimitFields, limitsIn, useForm } from "../task_form/fields.jsx";
+
+function Frame({ title, verb, submit, close, children }) {
+  const [error, setError] = useState();
+  return (
+    <Dialog title={title} onClose={close}>
+      <style>{fieldsCss}</style>
+      {children}
+      <Problem error={error} />
+      <div class="actions">
+        <Button kind="quiet" onClick={close}>
+          Cancel
+        </Button>
+        <Button kind="primary" onClick={() => submit().then(close, setError)}>
+          {verb}
+        </Button>
+      </div>
+    </Dialog>
+  );
+}
+
+function HandOverForm({ task, runtimes, agents, close }) {
+  const link = useLink();
+  const choice = useChoice({ ...task, note: "" }, runtimes);
+  const { agent, note } = choice.values;
+  const fields = { ...choice.fields, agent: agent ?? "" };
+  const preview = usePreview({ ...fields, workspace: task.workspace });
+  const same = (agent || null) === task.agent && fields.runtime === task.runtime;
+  const submit = () =>
+    link.call("task.handover", { ...fields, id: task.id, note: note.trim() || null });
+  return (
+    <Frame title="Hand over" verb="Hand over" submit={submit} close={close}>
+      <div class="fields narrow">
+        <AgentField {...{ choice, runtimes, agents }} />
+        <ModelFields choice={choice} />
+      </div>
+      <CommandField choice={choice} />
+      <PermissionsField choice={choice} />
+      <Field label="Note for it">
+        <textarea class="input grows" placeholder="Optional" {...choice.bind("note")} />
+      </Field>
+      <Warnings {...{ choice, preview }} />
+      <p class="muted">
+        {same
+          ? "The same conversation goes on with these settings."
+          : "It goes on in the same worktree, from the prompt and a summary of the work so far."}
+      </p>
+    </Frame>
+  );
+}
+
+export function HandOver(props) {
+  const { data: runtimes } = useQuery("runtime.list");
+  const { data: agents } = useQuery("agent.list");
+  return runtimes && agents && <HandOverForm {...props} {...{ runtimes, agents }} />;
+}
+
+export function Limits({ task, close }) {
+  const link = useLink();
+  const { values, bind } = useForm(task);
+  const { data: here } = useQuery("limits.show");
+  const { data: workspaces } = useQuery("workspace.list");
+  const defaults = workspaces?.find(({ name }) => name === task.workspace)?.limits ?? {};
+  const cleared = (name) => (task[name] === null ? null : (defaults[name] ?? 0));
+  const resumes = task.state === "failed";
+  const submit = async () => {
+    await link.call("task.limit", { id: task.id, ...limitsIn(values, cleared) });
+    if (resumes) await link.call("task.resume", { id: task.id });
+  };
+  return (
+    <Frame title="Limits" verb={resumes ? "Save and resume" : "Save"} submit={submit} close={close}>
+      <LimitFields bind={bind} defaults={defaults} />
+      <p class="hint">
+        {ENFORCERS[here?.enforced_by]} This task runs {task.sandbox ? "in" : "without"} a sandbox.
+      </p>
+    </Frame>
+  );
+}

@@ -1,0 +1,89 @@
+// Plain form controls, and the fields of limits.
+import { useState } from "preact/hooks";
+import { Field } from "../kit/parts.jsx";
+
+export { default as fieldsCss } from "./fields.css";
+
+export const LIMITS = {
+  max_cost: "Money, US$",
+  max_minutes: "Time a turn, min",
+  max_silence: "Silence, min",
+  max_memory: "Memory, MB",
+  max_cpu: "CPU, cores",
+};
+
+export function useForm(initial) {
+  const [values, setValues] = useState(initial);
+  const set = (changes) => setValues((old) => ({ ...old, ...changes }));
+  const bind = (name) => ({
+    value: values[name] ?? "",
+    onInput: ({ target }) => set({ [name]: target.value }),
+  });
+  return { values, set, bind };
+}
+
+const Options = ({ options }) =>
+  options.map(([value, label]) => (
+    <option key={value} value={value}>
+      {label}
+    </option>
+  ));
+
+export const Select = ({ options = [], groups = {}, ...rest }) => (
+  <select class="input" {...rest}>
+    <Options options={options} />
+    {Object.entries(groups).map(
+      ([label, members]) =>
+        members.length > 0 && (
+          <optgroup key={label} label={label}>
+            <Options options={members} />
+          </optgroup>
+        ),
+    )}
+  </select>
+);
+
+export const Switch = ({ onChange, children, ...rest }) => (
+  <label class="row switch">
+    <input type="checkbox" onChange={({ target }) => onChange(target.checked)} {...rest} />
+    <span>{children}</span>
+  </label>
+);
+
+export const SandboxSwitch = (props) => (
+  <Switch {...props}>
+    Sandbox <span class="muted">Only the task's own files can be changed</span>
+  </Switch>
+);
+
+/** The limits as numbers. `ifEmpty(name)` stands in for a field that was left empty. */
+export function limitsIn(values, ifEmpty = () => null) {
+  const number = (name) => ((values[name] ?? "") === "" ? ifEmpty(name) : +values[name]);
+  return Object.fromEntries(Object.keys(LIMITS).map((name) => [name, number(name)]));
+}
+
+/** `defaults` are the limits that hold where a field is empty. */
+export const LimitFields = ({ bind, defaults = {} }) => (
+  <div class="limits">
+    {Object.entries(LIMITS).map(([name, label]) => (
+      <Field key={name} label={label}>
+        <input
+          class="input"
+          type="number"
+          inputMode="decimal"
+          min="0"
+          step="any"
+          placeholder={defaults[name] || "No limit"}
+          {...bind(name)}
+        />
+      </Field>
+    ))}
+  </div>
+);
+
+export const ENFORCERS = {
+  cgroups: "Control groups enforce CPU and memory here. An agent is held to its share of CPU.",
+  watcher:
+    "A watcher enforces CPU and memory here, while iwf runs. It stops an agent that is over its " +
+    "memory, or stays over its CPU.",
+};
