@@ -13,6 +13,7 @@ Retries = Annotated[int, about("How often a failed check goes back to the agent.
 class CheckResult(Struct):
     command: str
     commit: Annotated[str, about("The commit that was checked.")]
+    tree: str
     passed: bool
     run: Annotated[int, about("Its number, by which its output is read.")]
     seconds: float

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Struct
 
-from .check import CheckResult, ShellLine
+from .check import CheckResult
 from .operation import Operation, about, operation
 from .task import Task, TaskId
 
@@ -99,14 +99,6 @@ class ReadChecks(Operation[list[CheckReport]]):
     """Show the results and the output of a task's checks, at its finish and at its merge."""
 
     id: TaskId
-
-
-@operation("task.set-check", "PUT /tasks/{id}/check")
-class SetCheck(Operation[Task]):
-    """Change a task's own check, also after it has started. Empty text removes it."""
-
-    id: TaskId
-    check: ShellLine
 
 
 @operation("check.output", "GET /checks/{run}", command=False)

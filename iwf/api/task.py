@@ -149,7 +149,7 @@ class ShowTask(Operation[TaskWithPrompt]):
 
 @operation("task.edit", "PATCH /tasks/{id}")
 class EditTask(AgentChoice, Operation[Task]):
-    """Change a task that has not started, or the title of any. Empty text clears a field."""
+    """Change a task that has not started, or any title or check. Empty text clears a field."""
 
     id: TaskId
     title: Annotated[str | None, about("The new title.")] = None
@@ -158,6 +158,9 @@ class EditTask(AgentChoice, Operation[Task]):
     attach: Attach = []
     detach: Annotated[list[str], about("An attachment to remove.")] = []
     finish: Annotated[bool | None, about("Go on to review when a turn ends well.")] = None
+    check: Annotated[ShellLine | None, about("The new check, also once it has started.")] = None
+    check_retries: Annotated[Retries | None, about("How often a failure goes back.")] = None
+    from_branch: Annotated[str | None, about("Go on from this branch, which stays as is.")] = None
     priority: Annotated[Priority | None, about("Higher starts first when agents queue.")] = None
 
 

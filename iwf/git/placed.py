@@ -37,7 +37,7 @@ class Placed:
         if len(names) > _MANY:
             names = await self._by_folder(names)
         stamps = {name: _FOR_GOOD if for_good else self._stamp(name) for name in names}
-        _replace(self._list, json.dumps(self._read() | stamps).encode())
+        write_whole(self._list, json.dumps(self._read() | stamps).encode())
 
     async def yield_to(self, commit: str) -> None:
         """Forget the paths that have become part of the project in `commit`."""
@@ -45,7 +45,7 @@ class Placed:
             listing = await git.run(self._root, "ls-tree", "-r", "-t", "-z", "--name-only", commit)
             tracked = set(paths_in(listing))
             kept = {name: stamp for name, stamp in stamps.items() if name not in tracked}
-            _replace(self._list, json.dumps(kept).encode())
+            write_whole(self._list, json.dumps(kept).encode())
 
     async def ignoring(self) -> dict[str, str]:
         """The environment in which git ignores these files, and all that the user ignores."""
@@ -57,7 +57,7 @@ class Placed:
         users = self._root / named.text if named.ok else usual
         lines = ("\n/" + re.sub(r"[\\*?\[ ]", r"\\\g<0>", n).replace("\n", "?") for n in names)
         own = os.fsencode("".join(lines))
-        _replace(self._patterns, (users.read_bytes() if users.is_file() else b"") + own)
+        write_whole(self._patterns, (users.read_bytes() if users.is_file() else b"") + own)
         number = int(os.environ.get("GIT_CONFIG_COUNT") or 0)
         return {
             "GIT_CONFIG_COUNT": str(number + 1),
@@ -93,8 +93,8 @@ def listed(paths: Iterable[str]) -> bytes:
     return b"".join(b":(literal)" + os.fsencode(path) + b"\0" for path in paths)
 
 
-def _replace(file: Path, content: bytes) -> None:
-    # A diff may be reading it at this moment.
+def write_whole(file: Path, content: bytes) -> None:
+    """Nobody reads half of it, and a link that was put in its place is not followed."""
     draft = file.with_name(f"{file.name}.{uuid4().hex}")
     draft.write_bytes(content)
     draft.replace(file)

@@ -12,6 +12,7 @@ from ..api.workspace import Workspace
 from ..engine.engine import Engine
 from ..errors import Refusal
 from ..git import merge as merging
+from ..git.worktree import Worktree
 from ..workspaces.service import Workspaces
 from .checks import Checks, commands_for, failure_in
 from .fork import fork_of
@@ -67,10 +68,12 @@ def kept_moving(base: str) -> Refusal:
 class Batch:
     """Entries that it leaves undecided are for the next round. It always makes some progress."""
 
-    def __init__(self, engine: Engine, workspace: Workspace, entries: list[Entry]) -> None:
+    def __init__(
+        self, engine: Engine, workspace: Workspace, bench: Worktree, entries: list[Entry]
+    ) -> None:
         self._engine, self._workspace, self._entries = engine, workspace, entries
         self._history = engine.service(History)
-        self._bench = engine.service(Workspaces).merge_worktree(workspace)
+        self._bench = bench
         self._repository = self._bench.repository
         self._base = entries[0].task.base
         self._chain: list[Link] = []

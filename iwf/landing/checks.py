@@ -8,7 +8,7 @@ from sqlmodel import Session, col, select
 from ..agents.service import Agents
 from ..api import events
 from ..api.check import CheckResult
-from ..api.landing import CheckReport, ReadCheck, ReadChecks, SetCheck
+from ..api.landing import CheckReport, ReadCheck, ReadChecks
 from ..api.task import Task
 from ..api.workspace import Workspace
 from ..engine.service import Service, handles
@@ -44,7 +44,7 @@ class Checks(Service):
 
         A task's worktree must be at `commit`. The bench is put there if anything has to run.
         """
-        tree = commands and await job.worktree.repository.tree_of(commit)
+        tree = (commands and await job.worktree.repository.tree_of(commit)) or ""
         results: list[CheckResult] = []
         prepared = False
         for command in commands:
@@ -56,7 +56,9 @@ class Checks(Service):
                     prepared = True
                 row = await self._execute(job, command, subject.hexdigest())
             ok, number = row.problem is None, row.number or 0
-            results.append(CheckResult(command, commit, ok, number, row.seconds, bool(passed)))
+            results.append(
+                CheckResult(command, commit, tree, ok, number, row.seconds, bool(passed))
+            )
             if not ok:
                 break
         return results
@@ -114,9 +116,3 @@ class Checks(Service):
         landed = self.engine.service(History).of_task(task.id)
         results = [*task.checks, *(result for merge in landed for result in merge.checks)]
         return [CheckReport(result, self._row(result.run).output) for result in results]
-
-    @handles(SetCheck)
-    async def set_check(self, request: SetCheck) -> Task:
-        with self.ledger.change() as change:
-            change.update(request.id, check=request.check.strip() or None)
-        return self.ledger.plan.show(request.id)

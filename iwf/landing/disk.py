@@ -11,7 +11,7 @@ from ..api.workspace import Workspace
 from ..engine.service import Service, handles
 from ..lifecycle.transitions import CLOSED
 from ..workspaces.service import Workspaces
-from .queue import MergeQueue
+from .benches import Benches
 from .spares import Spares
 from .tidying import RESCUED
 from .worktrees import Worktrees
@@ -25,6 +25,7 @@ def _size(path: str) -> int:
 class Disk(Service):
     def open(self) -> None:
         self._workspaces = self.engine.service(Workspaces)
+        self._benches = self.engine.service(Benches)
 
     @handles(MeasureDisk)
     async def measure(self, request: MeasureDisk) -> list[DiskUse]:
@@ -41,12 +42,11 @@ class Disk(Service):
         return await asyncio.to_thread(measured)
 
     def _folders(self, workspace: Workspace) -> list[DiskUse]:
-        name, bench = workspace.name, self._workspaces.merge_worktree(workspace).path
-        rescued = str(bench.with_name(RESCUED))
-        uses = [
-            DiskUse(name, "merge", None, "Where merges are checked", str(bench), 0, True),
-            DiskUse(name, "rescued", None, "Repositories from closed tasks", rescued, 0, False),
-        ]
+        name, title = workspace.name, "Where merges are checked"
+        benches = [self._benches.of(workspace, sandboxed).path for sandboxed in (False, True)]
+        uses = [DiskUse(name, "merge", None, title, str(path), 0, True) for path in benches]
+        title, shelter = "Repositories from closed tasks", benches[0].with_name(RESCUED)
+        uses.append(DiskUse(name, "rescued", None, title, str(shelter), 0, False))
         if spare := self.engine.service(Spares).rows.get(name):
             title = "Ready for the next task" if spare.ready_at else "Spare, not set up yet"
             uses.append(DiskUse(name, "spare", None, title, spare.path, 0, True))
@@ -64,12 +64,8 @@ class Disk(Service):
             workspace = self._workspaces.by_name[use.workspace]
             if use.kind == "spare":
                 await self.engine.service(Spares).drop(workspace)
-            elif use.kind == "merge":
-                if not (
-                    turn := self.engine.service(MergeQueue).bench_turns[use.workspace]
-                ).locked():
-                    async with turn:
-                        await self._workspaces.merge_worktree(workspace).remove()
+            elif use.kind == "merge" and not self._benches.turns[use.workspace].locked():
+                await self._benches.remove(workspace)
             elif use.task and (use.reclaimable or request.in_review):
                 await self._reclaim_task(use.task)
         return await asyncio.to_thread(lambda: [u for u in uses if not Path(u.path).exists()])

@@ -1,9 +1,9 @@
 """The merge queue. It is the tasks that are `merging`, so a restart finds it as it was."""
 
 import asyncio
-from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import takewhile
 
 from ..api import landing as api
 from ..api.history import Merge
@@ -16,6 +16,7 @@ from ..git import merge as merging
 from ..lifecycle.transitions import Effect, Trigger
 from ..workspaces.service import Workspaces
 from .batch import MOVES_OF_THE_BASE, Batch, Entry, kept_moving
+from .benches import Benches
 from .checks import Checks, commands_for, failure_in
 from .history import History, merge_of
 from .shell import Abandoned, Job, Shell
@@ -33,14 +34,13 @@ def commit_message(text: str | None) -> str | None:
 class MergeQueue(Service):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
-        self.bench_turns: defaultdict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
-        """Held by whoever uses a workspace's merge worktree."""
         self._entries: dict[str, Entry] = {}
         self._draining: set[str] = set()
         self._gatherers = 0
 
     def open(self) -> None:
         self._workspaces = self.engine.service(Workspaces)
+        self._benches = self.engine.service(Benches)
         self._history = self.engine.service(History)
 
     @contextmanager
@@ -87,17 +87,21 @@ class MergeQueue(Service):
         await self.engine.service(Shell).quiet()
         while self._waiting(name):
             await self.engine.changes.until(lambda: not self._gatherers)
-            async with self.bench_turns[name]:
-                waiting = self._waiting(name)
-                entries = [entry for entry in waiting if entry.task.base == waiting[0].task.base]
-                try:
-                    if entries:
-                        with suppress(Abandoned):
-                            await Batch(self.engine, self._workspaces.by_name[name], entries).land()
-                except Exception as failure:  # each task's effect reports it
-                    for entry in entries:
-                        entry.refuse(failure)
+            async with self._benches.turns[name]:
+                if waiting := self._waiting(name):
+                    await self._land_batch(self._workspaces.by_name[name], waiting)
         self._draining.remove(name)
+
+    async def _land_batch(self, workspace: Workspace, waiting: list[Entry]) -> None:
+        first = waiting[0].task
+        of_base = (entry for entry in waiting if entry.task.base == first.base)
+        entries = list(takewhile(lambda entry: entry.task.sandbox == first.sandbox, of_base))
+        try:
+            with suppress(Abandoned), self._benches.for_task(workspace, first) as bench:
+                await Batch(self.engine, workspace, bench, entries).land()
+        except Exception as failure:  # each task's effect reports it
+            for entry in entries:
+                entry.refuse(failure)
 
     @handles(api.ListQueue)
     async def list_all(self, request: api.ListQueue) -> list[Task]:
@@ -119,7 +123,7 @@ class MergeQueue(Service):
         message = commit_message(request.message)
         workspace = self._workspaces.by_name[self.ledger[request.id].workspace]
         await self.engine.service(Shell).quiet()
-        async with self.bench_turns[workspace.name]:
+        async with self._benches.turns[workspace.name]:
             task = self.ledger[request.id]
             if task.state is not State.MERGED or not task.merge_commit or task.revert_commit:
                 cause = "is reverted already" if task.revert_commit else "has no commit on its base"
@@ -131,7 +135,7 @@ class MergeQueue(Service):
         return self.ledger.plan.show(task.id)
 
     async def _undo(self, workspace: Workspace, task: Task, old: str, text: str | None) -> Merge:
-        bench, checks = self._workspaces.merge_worktree(workspace), self.engine.service(Checks)
+        bench, checks = self._benches.of(workspace), self.engine.service(Checks)
         repository, base = bench.repository, task.base
         message = text or f"Revert: {task.title}\n\nThis reverts commit {old}."
         for _ in range(MOVES_OF_THE_BASE):

@@ -9,6 +9,7 @@ from ..api import events
 from ..engine.service import Service
 from ..errors import Refusal
 from ..git import command as git
+from ..git.placed import write_whole
 from ..git.worktree import Worktree, name_files
 from . import traces
 from .copying import copy_in
@@ -64,7 +65,7 @@ class SettingUp(Service):
             return ""
         forget_set_up(worktree)
         output = await self._run(job) if workspace.setup else ""
-        _marker(worktree).write_text(fingerprint)
+        write_whole(_marker(worktree), fingerprint.encode())
         return output
 
     async def _run(self, job: Job) -> str:
@@ -92,7 +93,7 @@ class SettingUp(Service):
     def tell(self, job: Job, *news: events.Event) -> None:
         """Write in the log of the task whose own worktree this is."""
         for task in job.tasks:
-            if task.worktree == str(job.worktree.path):
+            if news and task.worktree == str(job.worktree.path):
                 self.engine.service(Agents).note(task.id, *news)
 
     def show_activity(self, job: Job, activity: str) -> None:

@@ -7,17 +7,16 @@ import shutil
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import NamedTuple
 
-from ..agents.lines import LineReader
 from ..api.task import Task
 from ..api.workspace import Workspace
 from ..engine.service import Service
 from ..git.worktree import Worktree
 from ..host.process import Process
+from ..host.shell import run_to_end, shell_command
 
-_KEPT_BYTES = 200_000
+_SHOWN_CHARACTERS = 100_000
 _COLOURS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\0")
 
 
@@ -64,36 +63,31 @@ class Shell(Service):
     async def run(
         self, job: Job, line: str, on_lines: Callable[[list[str]], None] | None = None
     ) -> Outcome:
-        process, began = self._process(f"line_{secrets.token_hex(8)}"), time.monotonic()
-        reader = LineReader(lambda offset, size: process.read("stdout", offset, size), 0)
-
-        def heard(final: bool = False) -> None:
-            if on_lines and reader.offset < _KEPT_BYTES and (lines := reader.take(final)):
-                on_lines([_readable(line) for line in lines])
-            if process.status is not None:
-                self.engine.changes.notify()
-
+        folder, minutes = str(job.worktree.path), job.workspace.check_minutes
+        argv, began = shell_command(line), time.monotonic()
+        if job.tasks:  # a spare has none, and holds only what is on the user's own branch
+            argv = self.engine.host_of(job.tasks[0]).sandboxed(job.tasks[0], argv, folder)
+        lines = _Lines(on_lines or (lambda _: None))
+        # Under a name by which the next server finds it, should this one be killed.
+        process = self._process(f"line_{secrets.token_hex(8)}")
         env = {"IWF_REPOSITORY": job.workspace.path}
-        argv = ["/bin/sh", "-c", 'exec /bin/sh -c "$0" 2>&1', line]
-        minutes = job.workspace.check_minutes
+        running = asyncio.create_task(
+            run_to_end(process, argv, folder, env, minutes * 60, lines.add)
+        )
+        running.add_done_callback(lambda _: self.engine.changes.notify())
         try:
-            process.spawn(argv, str(job.worktree.path), env, stdin=b"")
-            process.follow(heard)
-            await self.engine.changes.until(
-                lambda: process.status is not None or not job.wanted(), minutes * 60
-            )
-            status = process.status
-            heard(final=True)
-            output = _readable(_end_of(process.folder / "stdout"))
+            await self.engine.changes.until(lambda: running.done() or not job.wanted())
         finally:
-            process.unfollow()
-            await self._end(process)
-        if not job.wanted():
+            running.cancel()
+            await asyncio.wait([running])
+        lines.end()
+        if running.cancelled() or not job.wanted():
             raise Abandoned
+        status, output = running.result()
         problem = f"exited with code {status}" if status else None
         if status is None:
             problem = f"was stopped at the limit of {minutes:g} minutes"
-        return Outcome(problem, output, round(time.monotonic() - began, 2))
+        return Outcome(problem, _COLOURS.sub("", output), round(time.monotonic() - began, 2))
 
     def _process(self, name: str) -> Process:
         return self.engine.local_host.process(name)
@@ -103,14 +97,18 @@ class Shell(Service):
         shutil.rmtree(process.folder, ignore_errors=True)
 
 
-def _end_of(file: Path) -> bytes:
-    with file.open("rb") as stream:
-        cut = max(0, file.stat().st_size - _KEPT_BYTES)
-        stream.seek(cut)
-        return (b"[%d earlier bytes are left out]\n" % cut if cut else b"") + stream.read(
-            _KEPT_BYTES
-        )
+class _Lines:
+    """Passes on the beginning of an output, in whole lines."""
 
+    def __init__(self, receiver: Callable[[list[str]], None]) -> None:
+        self._receiver, self._rest, self._room = receiver, "", _SHOWN_CHARACTERS
 
-def _readable(output: bytes) -> str:
-    return _COLOURS.sub("", output.decode(errors="replace"))
+    def add(self, text: str) -> None:
+        if self._room > 0:
+            *lines, self._rest = (self._rest + text[: self._room]).split("\n")
+            self._room -= len(text)
+            self._receiver([_COLOURS.sub("", line) for line in lines])
+
+    def end(self) -> None:
+        cut = "[The rest is left out.]" if self._room < 0 else ""
+        self._receiver([line for line in (_COLOURS.sub("", self._rest), cut) if line])

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..api.task import Task
 from ..git import command as git
-from ..git.placed import listed, paths_in
+from ..git.placed import listed, paths_in, write_whole
 from ..git.repository import Repository
 from ..git.worktree import FROM_INPUT, Worktree
 
@@ -23,7 +23,7 @@ async def _status(worktree: Worktree) -> list[str]:
 async def begin(worktree: Worktree, for_good: bool) -> None:
     await end(worktree)
     names = [entry[3:] for entry in await _status(worktree)]
-    _notes(worktree).write_text(json.dumps([for_good, names]))
+    write_whole(_notes(worktree), json.dumps([for_good, names]).encode())
 
 
 def begun(worktree: Worktree) -> bool:
@@ -34,7 +34,7 @@ async def end(worktree: Worktree) -> tuple[list[str], list[str]]:
     """The files that were made since `begin`, now kept out of the work, and the changed ones."""
     if not begun(worktree):
         return [], []
-    for_good, names = json.loads(_notes(worktree).read_text() or "[false, []]")
+    for_good, names = json.loads(_notes(worktree).read_text())
     before = set(names)
     entries = [entry for entry in await _status(worktree) if entry[3:] not in before]
     made = [entry[3:].rstrip("/") for entry in entries if entry[0] == "?"]

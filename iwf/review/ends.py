@@ -24,7 +24,7 @@ class LiveTree:
         self._worktree = worktree
         self._scratch = tempfile.TemporaryDirectory(prefix="iwf-")
         self._real: Path | None = None
-        self._copied: tuple[int, int] | None = None
+        self._copied: tuple[int, int, int] | None = None
         self._turn = asyncio.Lock()
 
     async def read(self) -> str:
@@ -39,15 +39,14 @@ class LiveTree:
                     folder / (await git.run(folder, "rev-parse", "--git-path", "index")).text
                 )
             status = self._real.stat()
-            if self._copied != (status.st_ino, status.st_mtime_ns) or not index.exists():
+            version = status.st_ino, status.st_mtime_ns, self._worktree.placed.version
+            if self._copied != version or not index.exists():
                 index.parent.mkdir(mode=0o700, exist_ok=True)  # the system may have tidied it away
                 shutil.copy2(self._real, index)
-                self._copied = status.st_ino, status.st_mtime_ns
+                self._copied = version
             env = {"GIT_INDEX_FILE": str(index)}
             await self._forget_ignored(env)
-            # A file that vanishes while git reads it fails the command.
-            if not (await git.attempt(folder, "add", "-A", env=env)).ok:
-                await git.run(folder, "add", "-A", env=env)
+            await self._worktree.stage(env)
             return (await git.run(folder, "write-tree", env=env)).text
 
     async def _forget_ignored(self, env: dict[str, str]) -> None:

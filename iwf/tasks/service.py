@@ -117,8 +117,9 @@ class Tasks(Service):
     @handles(api.EditTask)
     async def edit(self, request: api.EditTask) -> Task:
         workspaces = self.engine.service(Workspaces)
-        if request.base is not None:
-            await workspaces.repository(self.ledger[request.id]).tip(request.base)
+        for branch in (request.base, request.from_branch or None):
+            if branch is not None:
+                await workspaces.repository(self.ledger[request.id]).tip(branch)
         task = self.ledger[request.id]
         plain = {"base": request.base, "finish": request.finish, "priority": request.priority}
         fields: dict[str, Any] = {name: value for name, value in plain.items() if value is not None}
@@ -127,11 +128,17 @@ class Tasks(Service):
             fields |= asdict(self.engine.service(Roster).revise(task, request, workspace))
         if request.attach or request.detach:
             fields["attachments"] = [n for n in task.attachments if n not in request.detach]
+        if request.from_branch is not None:
+            fields["from_branch"] = request.from_branch or None
         if has_started(task) and (fields or request.prompt is not None):
             raise Refusal(
-                f"Task {task.id} has started, so only its title can change.",
+                f"Task {task.id} has started, so only its title and its check can change.",
                 "Send its agent a message instead.",
             )
+        if request.check is not None:
+            fields["check"] = request.check or None
+        if request.check_retries is not None:
+            fields["check_retries"] = request.check_retries
         if request.title is not None:
             fields["title"] = checked_title(request.title)
         attachments = self.engine.service(Attachments)

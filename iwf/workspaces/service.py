@@ -39,11 +39,6 @@ class Workspaces(Service):
     def worktree(self, task: Task) -> Worktree:
         return self.engine.host_of(task).worktree(self.repository(task), task)
 
-    def merge_worktree(self, workspace: Workspace) -> Worktree:
-        """Where this workspace's merges are made."""
-        path = self.engine.settings.worktrees / workspace.name / "_merge"
-        return Worktree(Repository(workspace.path), path)
-
     async def find(self, reference: str | None, register: bool = False) -> Workspace:
         """By name, or by the full path of any folder in it."""
         if reference is None:
@@ -104,7 +99,6 @@ class Workspaces(Service):
         self._refuse_if_busy(workspace)
         for listener in self.on_removing:
             await listener(workspace)
-        await self.merge_worktree(workspace).remove()
         self._refuse_if_busy(workspace)
         with self.ledger.change() as change:
             change.changed |= {task.id: None for task in self._tasks(workspace)}

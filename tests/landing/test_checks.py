@@ -39,7 +39,7 @@ def test_a_person_is_asked_once_the_retries_are_used_up(iwf, repo, retries, turn
     assert iwf.task.checks(task.id)[0].output == "it is broken\n"
     with pytest.raises(Refusal, match="it is failed"):
         iwf.task.merge(task.id)
-    iwf.task.set_check(task.id, "")
+    iwf.task.edit(task.id, check="")
     iwf.wait(iwf.task.resume(task.id), "awaiting_review")
     assert "it is broken" in iwf.events(task, events.Message)[-1].text
 
@@ -88,4 +88,4 @@ def test_a_flood_of_output_keeps_its_end(iwf, repo):
     task = iwf.wait(iwf.add(repo, command="true", check=check, check_retries=0), "failed")
     output = iwf.task.checks(task.id)[0].output
     assert output.endswith("500000\nbad \ufffd byte\n")
-    assert len(output) < 201_000 and len(task.error) < 3000
+    assert len(output) < 100_000 and len(task.error) < 3000

@@ -1,0 +1,163 @@
+import { useState } from "preact/hooks";
+import { useLink, usePushed } from "../kit/mount.jsx";
+import { Button, Counts, Failed, Loading, money, plural } from "../kit/parts.jsx";
+import { CHECKS_CSS, Check, story } from "./checks.jsx";
+import { Revert } from "./revert.jsx";
+import own from "./view.css";
+
+export const css = own + CHECKS_CSS;
+
+const WHEN = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
+
+function Title({ id, children }) {
+  const link = useLink();
+  return (
+    <button
+      type="button"
+      class="name clip"
+      onClick={() => link.navigate({ task: id, view: "diff" })}
+    >
+      {children}
+    </button>
+  );
+}
+
+function Ready({ tasks }) {
+  const link = useLink();
+  // The commit is kept with the tick, so work that came later is never merged unseen.
+  const [ticked, setTicked] = useState({});
+  const [squash, setSquash] = useState(false);
+  const chosen = tasks.filter((task) => ticked[task.id] === task.head);
+  const tick = (some, on) =>
+    setTicked({ ...ticked, ...Object.fromEntries(some.map((t) => [t.id, on && t.head])) });
+  const merge = () => {
+    const heads = Object.fromEntries(chosen.map((task) => [task.id, task.head]));
+    const ids = chosen.map((task) => task.id);
+    return link.attempt("queue.add", { ids, heads, squash, wait: false }).then(() => setTicked({}));
+  };
+  return (
+    <section aria-label="In review">
+      <h2>In review</h2>
+      <div class="card list">
+        {tasks.map((task) => (
+          <div class="item" key={task.id}>
+            <div class="row">
+              <input
+                type="checkbox"
+                aria-label={`Choose ${task.title}`}
+                checked={chosen.includes(task)}
+                onChange={({ target }) => tick([task], target.checked)}
+              />
+              <Title id={task.id}>{task.title}</Title>
+              {task.checks.length > 0 && task.checks.every((c) => c.commit === task.head) && (
+                <span class="tag" style={`--tone: var(--${passes(task) ? "green" : "red"})`}>
+                  {passes(task) ? "Checked" : "Check failed"}
+                </span>
+              )}
+              <span class="grow" />
+              <Counts added={task.lines_added} removed={task.lines_removed} />
+            </div>
+            {task.error && <div class="callout">{task.error}</div>}
+          </div>
+        ))}
+        <div class="item row wrap">
+          <label class="row grow">
+            <input
+              type="checkbox"
+              checked={chosen.length === tasks.length}
+              onChange={({ target }) => tick(tasks, target.checked)}
+            />
+            All
+          </label>
+          <label class="row">
+            <input type="checkbox" checked={squash} onChange={() => setSquash(!squash)} />
+            Squash each
+          </label>
+          <Button kind="primary" disabled={!chosen.length} onClick={merge}>
+            Merge {chosen.length ? plural(chosen.length, "task") : ""}
+          </Button>
+        </div>
+      </div>
+    </section>
+  );
+}
+
+const passes = (task) => task.checks.every((result) => result.passed);
+
+function Queue({ tasks }) {
+  const link = useLink();
+  return (
+    <section aria-label="Queue">
+      <h2>Queue</h2>
+      <div class="card list">
+        {tasks.map((task) => (
+          <div class="item row" key={task.id}>
+            <span class="state" data-state="merging" />
+            <div class="grow lines">
+              <Title id={task.id}>{task.title}</Title>
+              <span class="muted clip">{task.activity}</span>
+            </div>
+            <Button kind="quiet" onClick={() => link.attempt("queue.remove", { id: task.id })}>
+              Take out
+            </Button>
+          </div>
+        ))}
+      </div>
+    </section>
+  );
+}
+
+function Landed({ merge }) {
+  const { task, kind, base, commit, checks, reverted, cost_usd } = merge;
+  const agent = [merge.runtime, merge.model].filter(Boolean).join(" ");
+  const facts = [agent && `Written by ${agent}`, cost_usd && money(cost_usd)];
+  facts.push(merge.risk && `${merge.risk.toLowerCase()} risk`, !checks.length && "not checked");
+  return (
+    <article class="item" aria-label={merge.title}>
+      <div class="row">
+        <Title id={task}>{kind === "revert" ? `Revert: ${merge.title}` : merge.title}</Title>
+        {reverted && <span class="tag">Reverted</span>}
+        <span class="grow" />
+        <time class="muted numbers">{new Date(merge.at * 1000).toLocaleString([], WHEN)}</time>
+      </div>
+      <div class="row">
+        <p class="muted grow">
+          {story(merge)}. {kind !== "revert" && `${facts.filter(Boolean).join(", ")}.`}
+        </p>
+        {commit && kind !== "revert" && !reverted && <Revert id={task} base={base} />}
+      </div>
+      {checks.map((result) => (
+        <Check key={result.run} result={result} />
+      ))}
+    </article>
+  );
+}
+
+export default function Merges() {
+  const link = useLink();
+  const { waiting, history, failed } = usePushed();
+  if (!(waiting && history)) return failed ? <Failed error={failed} /> : <Loading />;
+  return (
+    <div class="page merges">
+      <h1>Merges</h1>
+      {waiting.ready.length > 0 && <Ready tasks={waiting.ready} />}
+      {waiting.queue.length > 0 && <Queue tasks={waiting.queue} />}
+      <section aria-label="History">
+        <h2>History</h2>
+        {history.merges.length ? (
+          <div class="card list">
+            {history.merges.map((merge) => (
+              <Landed key={merge.task + merge.at} merge={merge} />
+            ))}
+          </div>
+        ) : (
+          <p class="muted">
+            Nothing has been merged yet. Each merge will show who wrote it, what was checked and who
+            let it in.
+          </p>
+        )}
+        {history.more && <Button onClick={() => link.act("more")}>Show older</Button>}
+      </section>
+    </div>
+  );
+}
