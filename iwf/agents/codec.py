@@ -119,10 +119,8 @@ class Codec(Struct):
         """The handshake, once for each process."""
         return ()
 
-    def send(
-        self, message_id: str, text: str, images: Sequence[Image] = (), follow_up: bool = False
-    ) -> Iterable[Outcome]:
-        """A message joins the running turn if the runtime can `steer`, unless it is a follow-up."""
+    def send(self, message_id: str, text: str, images: Sequence[Image] = ()) -> Iterable[Outcome]:
+        """A message joins the running turn if the runtime can `steer`, and else waits."""
         return (Taken(message_id),)
 
     def answer(self, question: Question, text: str) -> Iterable[Outcome]:

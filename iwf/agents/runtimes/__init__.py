@@ -31,6 +31,7 @@ def _with_its_node(runtime: Runtime) -> Runtime:
 
 _CLIS = map(_with_its_node, (CLAUDE, CODEX, GEMINI, OPENCODE, PI, GENTLE_SHELL, CURSOR))
 RUNTIMES = {runtime.name: runtime for runtime in (*_CLIS, ACP, COMMAND, DEMO)}
+_TEXTS = ("command", "model", "effort", "profile")
 MAX_ARGUMENT_BYTES = 100_000
 """Linux takes 128 KiB for one argument or variable."""
 
@@ -43,12 +44,15 @@ def runtime_named(name: str | None) -> Runtime:
 
 def checked_choice(choice: AgentChoice, default_runtime: str) -> AgentChoice:
     """The choice with its defaults filled in, or a refusal."""
-    texts = {name: getattr(choice, name) or None for name in ("command", "model", "effort")}
+    texts = {name: getattr(choice, name) or None for name in _TEXTS}
     for name, text in texts.items():
         if text and ("\0" in text or len(text.encode()) > MAX_ARGUMENT_BYTES):
             cause = f"The {name} holds a NUL or is over {MAX_ARGUMENT_BYTES:,} bytes."
             raise invalid(cause, "Shorten it; a long command can go in a script.")
-    runtime = runtime_named(choice.runtime or ("command" if choice.command else default_runtime))
+    implied = "command" if choice.command else GENTLE_SHELL.name if choice.profile else None
+    runtime = runtime_named(choice.runtime or implied or default_runtime)
+    if choice.profile and "profile" not in runtime.can:
+        raise invalid(f"{runtime.name} has no profiles.", "Leave out --runtime or --profile.")
     if "command" in runtime.can and not (choice.command or "").strip():
         raise invalid(f"The {runtime.name} runtime has no command.", "Give one with --command.")
     if "command" not in runtime.can and choice.command:

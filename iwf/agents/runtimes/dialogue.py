@@ -25,7 +25,6 @@ class Letter(Struct):
     id: str
     text: str
     images: list[Image] = []
-    follow_up: bool = False
 
 
 class Dialogue(Codec):
@@ -50,10 +49,8 @@ class Dialogue(Codec):
         self.resuming = start.task.conversation is not None
         return list(self._greet(start))
 
-    def send(
-        self, message_id: str, text: str, images: Sequence[Image] = (), follow_up: bool = False
-    ) -> Iterable[Outcome]:
-        self.held.append(Letter(message_id, text, list(images), follow_up))
+    def send(self, message_id: str, text: str, images: Sequence[Image] = ()) -> Iterable[Outcome]:
+        self.held.append(Letter(message_id, text, list(images)))
         return list(self._flush())
 
     def interrupt(self) -> Iterable[Outcome]:
@@ -85,12 +82,10 @@ class Dialogue(Codec):
         return False
 
     def _flush(self) -> Iterator[Outcome]:
-        for letter in list(self.held) if self.ready else ():
-            if not self.running or (self._steerable() and not letter.follow_up):
-                self.held.remove(letter)
-                self.unread.append(letter)
-                yield from self._post(letter)
-                self.running = True
+        while self.held and self.ready and (not self.running or self._steerable()):
+            self.unread.append(self.held.pop(0))
+            yield from self._post(self.unread[-1])
+            self.running = True
 
     def _taken(self, *message_ids: str) -> Iterator[Outcome]:
         for letter in [letter for letter in self.unread if letter.id in message_ids]:

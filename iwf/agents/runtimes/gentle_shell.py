@@ -22,6 +22,8 @@ _STATES: dict[str, Literal["queued", "running", "completed", "failed", "aborted"
 def _invocation(start: Start) -> Invocation:
     call = pi.invocation(start)
     call.env["GENTLE_SHELL_INTERACTIVE_HOST"] = "1"  # turns on its dialogs and its feed
+    if home := start.env.get("GENTLE_PI_CONFIG_HOME"):  # which may come from iwf's settings
+        call.env["GENTLE_PI_CONFIG_HOME"] = home
     return call
 
 

@@ -1,0 +1,1 @@
+"""The settings card that shows each agent CLI's path, version and login."""

@@ -1,0 +1,72 @@
+import { useEffect, useState } from "preact/hooks";
+import { useLink } from "../../kit/mount.jsx";
+import { Button } from "../../kit/parts.jsx";
+import { useQuery } from "../../kit/query.js";
+
+const STYLE = `
+.cli { display: grid; gap: 2px; padding-top: 10px; border-top: 1px solid var(--line) }
+.cli strong { font-weight: 550 }
+.cli :is(p, code) { overflow-wrap: anywhere }
+.cli code.muted { font-size: 11.5px }
+`;
+// Each with the task state whose colour it takes.
+const STATES = {
+  ready: ["Ready", "merged"],
+  logged_out: ["Not logged in", "waiting"],
+  broken: ["Does not run", "failed"],
+  missing: ["Not installed", "todo"],
+  checking: ["Checking", "running"],
+};
+
+function Cli({ runtime, label, round }) {
+  const link = useLink();
+  const [health, setHealth] = useState();
+  useEffect(() => {
+    let live = true;
+    setHealth();
+    link
+      .call("runtime.check", { runtime, refresh: round > 0 })
+      .catch(({ cause, remedy }) => ({ state: "broken", problem: cause, remedy }))
+      .then((found) => live && setHealth(found));
+    return () => {
+      live = false;
+    };
+  }, [link, runtime, round]);
+  const { state = "checking", path, version, problem, remedy, provider_keys: keys } = health ?? {};
+  const [words, colour] = STATES[state];
+  return (
+    <section class="cli" aria-label={label}>
+      <div class="row">
+        <strong>{label}</strong>
+        <span class="muted numbers grow clip">{version}</span>
+        <span class="state" data-state={colour} title={problem}>
+          {words}
+        </span>
+      </div>
+      {path && <code class="muted">{path}</code>}
+      {state === "broken" && <p>{problem}</p>}
+      {remedy && <p class={state === "missing" ? "muted" : ""}>{remedy}</p>}
+      {path && keys?.length > 0 && <p class="muted">It is given {keys.join(" and ")}.</p>}
+    </section>
+  );
+}
+
+export default function AgentClis() {
+  const { data: runtimes = [] } = useQuery("runtime.list");
+  const [round, setRound] = useState(0);
+  const clis = runtimes.filter(({ can }) => can.includes("model") && !can.includes("command"));
+  return (
+    <section class="card stack" aria-label="Agent CLIs">
+      <style>{STYLE}</style>
+      <div class="row">
+        <h3 class="grow">Agent CLIs</h3>
+        <Button kind="quiet" onClick={() => setRound(round + 1)}>
+          Check again
+        </Button>
+      </div>
+      {clis.map(({ name, label }) => (
+        <Cli key={name} runtime={name} label={label} round={round} />
+      ))}
+    </section>
+  );
+}

@@ -1,0 +1,30 @@
+import { Field, Problem } from "../../kit/parts.jsx";
+import { useQuery } from "../../kit/query.js";
+
+function Choice({ chosen, set }) {
+  const { data, error } = useQuery("profile.list");
+  if (!data) return <Problem error={error} />;
+  const names = new Set([...Object.keys(data.profiles), chosen].filter(Boolean));
+  return (
+    <Field label="Profile">
+      <select
+        class="input"
+        value={chosen ?? ""}
+        onChange={({ target }) => set({ profile: target.value })}
+      >
+        <option value="">Global routing</option>
+        {[...names].map((name) => (
+          <option key={name}>{name}</option>
+        ))}
+      </select>
+    </Field>
+  );
+}
+
+export default function Profile({ values, extra, set, task }) {
+  return (
+    values.runtime === "gentle-shell" && (
+      <Choice chosen={extra.profile ?? task?.profile} set={set} />
+    )
+  );
+}

@@ -1,0 +1,55 @@
+import { useState } from "preact/hooks";
+import { Button, Dialog, Field, Problem } from "../kit/parts.jsx";
+
+/** `onSubmit` gets the fields by name. The dialog stays open to show a refusal. */
+function FormDialog({ title, verb, small, onSubmit, onClose, children }) {
+  const [error, setError] = useState();
+  const submit = (event) => {
+    event.preventDefault();
+    onSubmit(Object.fromEntries(new FormData(event.target))).then(onClose, setError);
+  };
+  return (
+    <Dialog small={small} title={title} onClose={onClose}>
+      <form class="stack" onSubmit={submit}>
+        {children}
+        <Problem error={error} />
+        <div class="actions">
+          <Button onClick={onClose}>Cancel</Button>
+          <Button kind="primary" type="submit">
+            {verb}
+          </Button>
+        </div>
+      </form>
+    </Dialog>
+  );
+}
+
+export const NameDialog = ({ name, onName, ...rest }) => (
+  <FormDialog small onSubmit={(fields) => onName(fields.name.trim())} {...rest}>
+    <Field label="Name">
+      <input class="input" name="name" defaultValue={name} autocapitalize="off" required />
+    </Field>
+  </FormDialog>
+);
+
+export const RoleDialog = ({ onRole, onClose }) => (
+  <FormDialog
+    title="New role"
+    verb="Create"
+    onClose={onClose}
+    onSubmit={(fields) => onRole({ ...fields, tools: fields.tools.match(/[^\s,]+/g) ?? [] })}
+  >
+    <Field label="Name">
+      <input class="input" name="role" placeholder="docs-writer" autocapitalize="off" required />
+    </Field>
+    <Field label="When to use it">
+      <input class="input" name="description" />
+    </Field>
+    <Field label="Tools">
+      <input class="input" name="tools" defaultValue="read, grep, find, edit, write" />
+    </Field>
+    <Field label="Instructions">
+      <textarea class="input" name="prompt" rows="6" required />
+    </Field>
+  </FormDialog>
+);

@@ -1,0 +1,1 @@
+"""Gentle AI's profiles, routing and roles, kept in its own files."""
