@@ -1,6 +1,6 @@
 """A workspace is a registered repository."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 from msgspec import Struct, field
 
@@ -8,6 +8,7 @@ from .agent_choice import Limits
 from .check import Retries, ShellLine
 from .operation import Operation, about, operation
 
+LandBy = Literal["merge", "pr"]
 WorkspaceName = Annotated[str, about("A name or a path.", reads="workspace", min_length=1)]
 
 
@@ -22,6 +23,9 @@ class Workspace(Struct):
     check_retries: Retries = 2
     check_minutes: Annotated[float, about("The time limit of a check or a set-up.")] = 30
     spare: Annotated[bool, about("A worktree is kept ready for the next task.")] = True
+    land_by: Annotated[LandBy, about("A local merge, or a pull request.")] = "merge"
+    auto_push: Annotated[bool, about("Each finished task's branch is pushed.")] = False
+    ci_fixes: Annotated[int, about("How often failed CI goes back to the agent unasked.")] = 0
     limits: Annotated[Limits, about("For tasks that set none.")] = field(default_factory=Limits)
 
 
@@ -41,6 +45,9 @@ class AddWorkspace(Operation[Workspace]):
         about("The time limit of a check or a set-up."),
     ] = None
     spare: Annotated[bool | None, about("Keep a worktree ready for the next task.")] = None
+    land_by: Annotated[LandBy | None, about("A local merge, or a pull request.")] = None
+    auto_push: Annotated[bool | None, about("Push each finished task's branch.")] = None
+    ci_fixes: Annotated[Retries | None, about("How often failed CI goes back unasked.")] = None
 
 
 @operation("workspace.list", "GET /workspaces")

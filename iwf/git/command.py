@@ -49,11 +49,15 @@ class Reply(NamedTuple):
 
 
 async def attempt(
-    folder: Path, *args: str | Path, env: Mapping[str, str] | None = None, stdin: bytes = b""
+    folder: Path,
+    *args: str | Path,
+    env: Mapping[str, str] | None = None,
+    stdin: bytes = b"",
+    seconds: float = TIMEOUT_SECONDS,
 ) -> Reply:
     """Run git and return whatever it said. Decide by the status: its words may be translated."""
     loop = asyncio.get_running_loop()
-    return await loop.run_in_executor(_threads, _execute, folder, args, env or {}, stdin)
+    return await loop.run_in_executor(_threads, _execute, folder, args, env or {}, stdin, seconds)
 
 
 async def run(
@@ -68,7 +72,7 @@ async def run(
 
 
 def _execute(
-    folder: Path, args: tuple[str | Path, ...], env: Mapping[str, str], stdin: bytes
+    folder: Path, args: tuple[str | Path, ...], env: Mapping[str, str], stdin: bytes, seconds: float
 ) -> Reply:
     # GitPython adds to the server's environment, so what hooks must not see is set to nothing.
     user = user_environment()
@@ -88,12 +92,12 @@ def _execute(
     process = handle.proc
     assert process
     try:
-        stdout, stderr = process.communicate(stdin, TIMEOUT_SECONDS)
+        stdout, stderr = process.communicate(stdin, seconds)
     except subprocess.TimeoutExpired:
         os.killpg(process.pid, signal.SIGTERM)
         raise Refusal(
-            f"git {args[0]} did not finish within {TIMEOUT_SECONDS} seconds in {folder}.",
-            "A hook or a signing program may be waiting for input. Mend that, then try again.",
+            f"git {args[0]} did not finish within {seconds:g} seconds in {folder}.",
+            "A hook, a signer or a remote may be stuck. Mend that, then try again.",
         ) from None
     return Reply(process.returncode, stdout, stderr)
 

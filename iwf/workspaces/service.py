@@ -77,7 +77,8 @@ class Workspaces(Service):
         if request.runtime:
             workspace = replace(workspace, runtime=runtime_named(request.runtime).name)
         plain = ("setup", "check", "run", "check_retries", "check_minutes", "spare")
-        given = {name: getattr(request, name) for name in plain}
+        forge = ("land_by", "auto_push", "ci_fixes")
+        given = {name: getattr(request, name) for name in (*plain, *forge)}
         workspace = replace(workspace, **{k: v for k, v in given.items() if v is not None})
         if request.copy is not None:
             workspace = replace(workspace, copy=checked_globs(request.copy))

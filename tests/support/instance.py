@@ -41,6 +41,7 @@ class Instance:
             "PATH": PATH,
             "LANG": "C.UTF-8",
             "GIT_CONFIG_NOSYSTEM": "1",
+            "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
             "IWF_HOME": str(self.home),
             "IWF_PORT": "0",
             "IWF_CLAUDE_BIN": str(self.folder / "no-such-claude"),

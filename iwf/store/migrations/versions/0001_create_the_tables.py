@@ -9,6 +9,16 @@ down_revision = None
 
 def upgrade() -> None:
     op.create_table(
+        "alert",
+        sa.Column("id", sa.Integer(), nullable=False),
+        sa.Column("channel", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    with op.batch_alter_table("alert", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_alert_channel"), ["channel"], unique=False)
+
+    op.create_table(
         "device",
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("name", sa.String(), nullable=False),
@@ -230,6 +240,13 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("task_id"),
     )
     op.create_table(
+        "pull",
+        sa.Column("task_id", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("task_id"),
+    )
+    op.create_table(
         "rewind",
         sa.Column("number", sa.Integer(), nullable=False),
         sa.Column("task_id", sa.String(), nullable=False),
@@ -244,6 +261,27 @@ def upgrade() -> None:
     )
     with op.batch_alter_table("rewind", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_rewind_task_id"), ["task_id"], unique=False)
+
+    op.create_table(
+        "ticket",
+        sa.Column("connection", sa.String(), nullable=False),
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("rank", sa.Integer(), nullable=False),
+        sa.Column("title", sa.String(), nullable=False),
+        sa.Column("description", sa.String(), nullable=False),
+        sa.Column("status", sa.String(), nullable=False),
+        sa.Column("priority", sa.String(), nullable=False),
+        sa.Column("url", sa.String(), nullable=False),
+        sa.Column("ignored", sa.Boolean(), nullable=False),
+        sa.Column("task_id", sa.String(), nullable=True),
+        sa.Column("due_status", sa.String(), nullable=True),
+        sa.Column("problem", sa.String(), nullable=True),
+        sa.Column("discussion", sa.String(), nullable=True),
+        sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="SET NULL"),
+        sa.PrimaryKeyConstraint("connection", "key"),
+    )
+    with op.batch_alter_table("ticket", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_ticket_task_id"), ["task_id"], unique=False)
 
     op.create_table(
         "viewed",

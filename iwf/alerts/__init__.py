@@ -1,0 +1,1 @@
+"""Notifications by ntfy, Slack, Discord, the desktop and webhooks."""

@@ -1,0 +1,1 @@
+"""Connections to GitHub, GitLab and Jira: their tokens, and careful HTTP."""

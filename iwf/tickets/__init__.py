@@ -1,0 +1,1 @@
+"""Tickets from Jira, GitHub and GitLab, and turning them into tasks."""
