@@ -58,9 +58,8 @@ class GitLab(Forge):
                 f"{self._project}/pipelines/{int(pipeline['id'])}/bridges"
             )
         # Just after a push, the head pipeline is still the previous commit's.
-        stale = pipeline.get("sha") != request["sha"] and not pipeline.get("ref", "").startswith(
-            "refs/"
-        )
+        of_merged_result = pipeline.get("ref", "").endswith(("/merge", "/train"))
+        stale = not pipeline or (pipeline["sha"] != request["sha"] and not of_merged_result)
         approvals = await self.remote.get(f"{self._request(number)}/approvals")
         discussions = await self.remote.pages(f"{self._request(number)}/discussions")
         notes = [
