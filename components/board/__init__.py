@@ -21,6 +21,7 @@ _GRAPH = "M3 4h7v6H3zM3 14h7v6H3zM15 9h6v6h-6zM10 7h2.500v10H10M12.500 12H15"
 _CARD_FIELDS = (
     *("id", "title", "state", "runtime", "model", "cost_usd", "lines_added", "lines_removed"),
     *("after", "verbs", "conflicts_with", "base_conflicts", "risk", "base", "created_at"),
+    *("agent", "cost_estimated", "silent_since"),
 )
 
 

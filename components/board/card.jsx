@@ -1,10 +1,11 @@
-import { Counts, capitalised, money, plural, StateLabel } from "../kit/parts.jsx";
+import { agentOf, Cost, Silence } from "../kit/facts.jsx";
+import { Counts, capitalised, plural, StateLabel } from "../kit/parts.jsx";
 
 export const face = (card) => (
   <>
     <span class="row meta top">
       <StateLabel state={card.state} />
-      <span class="clip">{card.model ?? card.runtime}</span>
+      <span class="clip">{agentOf(card)}</span>
     </span>
     <strong class="clip">{card.title}</strong>
     <span class="clip meta">{card.note}</span>
@@ -12,7 +13,8 @@ export const face = (card) => (
       {(card.lines_added || card.lines_removed) && (
         <Counts added={card.lines_added ?? 0} removed={card.lines_removed ?? 0} />
       )}
-      {card.cost_usd && <span class="numbers">{money(card.cost_usd)}</span>}
+      <Cost task={card} />
+      <Silence task={card} />
       {card.conflicts_with && (
         <span
           class="tag clash"

@@ -36,7 +36,7 @@ export function useEdits(link, nodes, handle) {
   };
   const corner = () =>
     [0, 1].map((axis) => Math.min(0, ...latest.current.map((n) => n.place[axis])));
-  const arrow = ({ from, to, on }) => ({ source: from, target: to, on });
+  const arrow = ({ from, to, on = "merged" }) => ({ source: from, target: to, on });
   return {
     ahead,
     arrived: () => setAhead(),

@@ -29,7 +29,7 @@ export function Selection({ cards, places, workspace, edits, clear }) {
   const label = (verb) => capitalised(verb) + (cards.length > 1 ? ` ${able(verb).length}` : "");
   const add = (after, at) => {
     clear();
-    link.navigate({ dialog: "task", workspace, after: after.join(), at: at?.join() });
+    link.navigate({ dialog: "task", workspace, after: after.join(), at: at?.join() ?? null });
   };
   const [first] = cards;
   const beside = () => places[first.id] && edits.vacant(places[first.id])[0];

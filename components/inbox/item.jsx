@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import { useElapsed } from "../kit/hooks.js";
+import { Cost, Elapsed } from "../kit/facts.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Counts, capitalised, money, plural, useDraft } from "../kit/parts.jsx";
+import { Button, Counts, capitalised, plural, useDraft } from "../kit/parts.jsx";
 import { Verb, viewFor } from "../kit/verbs.jsx";
 
 const LABELS = {
@@ -10,8 +10,6 @@ const LABELS = {
   interrupted: "Interrupted",
   rate_limited: "Rate limited",
 };
-
-export const Elapsed = ({ since }) => <span class="numbers">{useElapsed(since)}</span>;
 
 export function useOpen(task) {
   const link = useLink();
@@ -134,7 +132,7 @@ export function Item({ item: { task, reason, blocks }, selected, many }) {
         {blocks > 0 && <span class="tag">Blocks {plural(blocks, "task")}</span>}
         <span class="grow" />
         {task.files_changed > 0 && <Counts added={task.lines_added} removed={task.lines_removed} />}
-        {task.cost_usd > 0 && <span class="numbers cost">{money(task.cost_usd)}</span>}
+        <Cost task={task} />
         <Elapsed since={task.changed_at} />
       </div>
       <button type="button" class="open clip" onClick={open}>

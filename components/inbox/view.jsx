@@ -1,8 +1,9 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { Cost, Elapsed, Silence } from "../kit/facts.jsx";
 import { isTyping } from "../kit/hooks.js";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { Button, Failed, Icon, Loading, money, StateLabel } from "../kit/parts.jsx";
-import { Elapsed, Item, useOpen } from "./item.jsx";
+import { Button, Failed, Icon, Loading, StateLabel } from "../kit/parts.jsx";
+import { Item, useOpen } from "./item.jsx";
 
 export { default as css } from "./view.css";
 
@@ -19,9 +20,11 @@ function Running({ task, selected }) {
     >
       <StateLabel state={task.state} />
       <strong class="clip">{task.title}</strong>
-      <span class="clip doing">{task.activity ?? task.waits_for ?? task.workspace}</span>
+      <span class="clip doing">
+        <Silence task={task} /> {task.activity ?? task.waits_for ?? task.workspace}
+      </span>
       <span class="row figures">
-        {task.cost_usd > 0 && <span class="numbers">{money(task.cost_usd)}</span>}
+        <Cost task={task} />
         <Elapsed since={task.changed_at} />
       </span>
     </button>

@@ -1,5 +1,5 @@
 // What a view needs to know of its surroundings: their size, the time, and what was remembered.
-import { useEffect, useLayoutEffect, useState } from "preact/hooks";
+import { useCallback, useEffect, useLayoutEffect, useState } from "preact/hooks";
 
 export function useMedia(query) {
   const [matches, setMatches] = useState(() => matchMedia(query).matches);
@@ -101,4 +101,19 @@ export function followDrag(event, move, end) {
     dragging.abort();
     end(now, false);
   });
+}
+
+/** A canvas cannot read CSS. This gives a function from a colour's name, such as "green", to it. */
+export function useColours(ref) {
+  const dark = useMedia("(prefers-color-scheme: dark)");
+  return useCallback(
+    (name) => {
+      const { style } = ref.current;
+      style.outlineColor = `var(--${name})`;
+      const { outlineColor } = getComputedStyle(ref.current);
+      style.outlineColor = "";
+      return outlineColor;
+    },
+    [ref, dark],
+  );
 }

@@ -52,9 +52,12 @@ class Link {
 
   /** Ask the page, if there is one, to change parts of its address. */
   navigate(detail) {
-    this.el.dispatchEvent(
-      new CustomEvent("iwf-navigate", { detail, bubbles: true, composed: true }),
-    );
+    const options = { detail, bubbles: true, composed: true, cancelable: true };
+    const unheard = this.el.dispatchEvent(new CustomEvent("iwf-navigate", options));
+    if (unheard && detail.dialog) {
+      const remedy = "Run iwf to open it, or use iwf.connect() from Python.";
+      this.emit("toast", { cause: "That form is part of iwf's own page.", remedy });
+    }
   }
 }
 
@@ -115,15 +118,35 @@ function Toast() {
   );
 }
 
+function suitBokeh(view) {
+  // Bokeh takes a model that came in a patch for one made here, and would send all of it back.
+  view.model.document?._new_models.clear();
+  // It would also lay out a child that no Slot has drawn yet, which a plot does not survive.
+  Object.defineProperty(view, "layoutable_views", {
+    configurable: true,
+    get: () => view.child_views.filter((child) => view._child_rendered.has(child)),
+  });
+}
+
+/** JupyterLab has a theme of its own, and would take what is typed here for its shortcuts. */
+function suitJupyter(el) {
+  const { jpThemeLight } = document.body.dataset;
+  if (!jpThemeLight) return;
+  el.style.colorScheme = jpThemeLight === "true" ? "light" : "dark";
+  el.addEventListener("focusin", () => {
+    document.activeElement.dataset.lmSuppressShortcuts = "true";
+  });
+}
+
 /** `load` gives a module with the view as its default export, and its `css`. */
 export function mount(load) {
   return {
     async render({ model, view, el }) {
+      suitBokeh(view);
       const { default: View, css } = await load();
       const link = new Link(model, view, el);
       el.classList.add("root");
-      // Bokeh takes a model that came in a patch for one made here, and would send all of it back.
-      view.model.document?._new_models.clear();
+      suitJupyter(el);
       render(
         <LinkContext.Provider value={link}>
           <style>{theme + kitCss + css}</style>

@@ -60,6 +60,12 @@ export function commandsFor({ link, bench, offered, page, setOverlay }) {
   ];
   return [
     page.workspace && { title: "New task", key: "c", run: () => navigate({ dialog: "task" }) },
+    page.workspace && {
+      title: "Quick task",
+      key: "q",
+      chord: "j",
+      run: () => navigate({ dialog: "task", form: "quick" }),
+    },
     { title: "Next task that needs you", key: "]", run: step(1) },
     { title: "Previous task that needs you", key: "[", run: step(-1) },
     ...(route.task ? ofTheTask : []),
@@ -80,7 +86,9 @@ export function useKeys(commands, openPalette) {
     const command = commands.find(({ key }) => key === event.key);
     // AltGr, which many layouts need for brackets, counts as Ctrl and Alt together.
     const chord = event.metaKey || (event.ctrlKey && !event.altKey);
+    const anywhere = chord && !event.shiftKey && commands.find((c) => c.chord === event.key);
     if (chord && event.key === "k") openPalette();
+    else if (anywhere) anywhere.run();
     else if (isTyping(event)) {
       const [field] = event.composedPath();
       if (event.key === "Escape" && !field.closest("dialog")) field.blur();

@@ -145,6 +145,7 @@ const SHORTCUTS = {
   Anywhere: [
     ["Ctrl K", "Search and commands"],
     ["c", "New task"],
+    ["Ctrl J", "Quick task"],
     ["i", "Inbox"],
     ["b", "Board"],
     ["] [", "Next, previous task that needs you"],

@@ -14,14 +14,22 @@ const Entry = ({ title, current, count, hint, onClick, children }) => (
     type="button"
     class="entry"
     title={title}
-    aria-label={title}
+    aria-description={count > 0 ? `${count} waiting` : undefined}
     aria-current={current ? "page" : undefined}
     onClick={onClick}
   >
     {children}
     <span class="clip grow name">{title}</span>
-    {count > 0 && <span class="badge">{count}</span>}
-    {hint && <kbd>{hint}</kbd>}
+    {count > 0 && (
+      <span class="badge" aria-hidden="true">
+        {count}
+      </span>
+    )}
+    {hint && (
+      <span class="hint" aria-hidden="true">
+        <kbd>{hint}</kbd>
+      </span>
+    )}
   </button>
 );
 

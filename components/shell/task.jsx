@@ -1,8 +1,9 @@
 // A task's tab: its title, facts and actions above its views.
 import TaskActions from "additions:task_actions";
 import TaskNotes from "additions:task_notes";
+import { agentOf, Cost } from "../kit/facts.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Counts, Empty, Icon, Loading, money, StateLabel } from "../kit/parts.jsx";
+import { Button, Counts, Empty, Icon, Loading, StateLabel } from "../kit/parts.jsx";
 import { Verb } from "../kit/verbs.jsx";
 import { Dock } from "./dock.jsx";
 import { Pane } from "./panes.jsx";
@@ -52,11 +53,11 @@ function Header({ task, phone, reviewing, nextStep, close }) {
       <div class="row wrap about">
         <div class="row facts">
           <StateLabel state={task.state} />
-          <span class="clip agent">{[task.runtime, task.model].filter(Boolean).join(" ")}</span>
+          <span class="clip agent">{agentOf(task)}</span>
           <span class="clip branch" title={task.branch ?? undefined}>
             {task.branch ?? task.id} → {task.base}
           </span>
-          {task.cost_usd !== null && <span class="numbers">{money(task.cost_usd)}</span>}
+          <Cost task={task} />
         </div>
         <div class="row wrap verbs">
           <TaskActions task={task} />
@@ -104,7 +105,7 @@ export function TaskTab({ tab, task, bench, offered, phone, active }) {
     <Button
       kind="quiet split"
       aria-pressed={bench.split}
-      label="Side by side"
+      label="Diff beside the console"
       onClick={bench.toggleSplit}
     >
       <Icon path={COLUMNS} />

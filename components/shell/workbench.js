@@ -88,7 +88,10 @@ export function useWorkbench(offered, phone) {
   const latest = useRef();
   latest.current = navigate;
   useEffect(() => {
-    const follow = (event) => latest.current(event.detail);
+    const follow = (event) => {
+      event.preventDefault();
+      latest.current(event.detail);
+    };
     addEventListener("iwf-navigate", follow);
     addEventListener("popstate", follow);
     return () => {

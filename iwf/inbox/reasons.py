@@ -1,7 +1,7 @@
 """Why a task needs a person."""
 
 from ..api.task import State, Task
-from ..lifecycle.transitions import CLOSED, RESTING
+from ..lifecycle.transitions import CLOSED, RESTING, has_started
 
 NEEDS_A_PERSON = RESTING - CLOSED
 
@@ -26,3 +26,9 @@ def reason_for(task: Task) -> str:
 def urgency(task: Task) -> tuple[int, int, float]:
     """Sorts the most pressing first, and among equals the one that has waited longest."""
     return _URGENCY.get(task.state, len(_URGENCY)), -task.priority, task.changed_at
+
+
+def waited(task: Task, now: float) -> float:
+    """The seconds for which it has needed a person since it started, the present wait included."""
+    waiting = task.state in NEEDS_A_PERSON and has_started(task)
+    return task.waited_seconds + (max(0, now - task.changed_at) if waiting else 0)

@@ -8,8 +8,8 @@ from ..api.inbox import Inbox, InboxItem, ListInbox
 from ..api.task import State, Task
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
-from ..lifecycle.transitions import RESTING, has_started
-from .reasons import NEEDS_A_PERSON, reason_for, urgency
+from ..lifecycle.transitions import RESTING
+from .reasons import NEEDS_A_PERSON, reason_for, urgency, waited
 
 _UNDER_WAY = frozenset(State) - RESTING - {State.TODO}
 
@@ -21,9 +21,8 @@ def _keep_time(change: Change) -> None:
             continue
         if task.started_at is None and task.state in _UNDER_WAY:
             change.update(task_id, started_at=change.now)
-        if old and old.state in NEEDS_A_PERSON and has_started(old):
-            waited = task.waited_seconds + max(0, change.now - old.changed_at)
-            change.update(task_id, waited_seconds=waited)
+        if old:
+            change.update(task_id, waited_seconds=waited(old, change.now))
 
 
 class Inboxes(Service):

@@ -25,7 +25,7 @@ def chromium(path):
 
 
 @contextmanager
-def signed_in(browser, server, query="", device=DESK, **options):
+def watched(browser, device=DESK, **options):
     faults = []
 
     def check_host(request):
@@ -34,10 +34,16 @@ def signed_in(browser, server, query="", device=DESK, **options):
             faults.append(f"A request to {request.url}")
 
     with browser.new_context(**device, **options) as context:
-        context.request.get(server.login_url, max_redirects=0)
         page = context.new_page()
         page.on("pageerror", lambda error: faults.append(error.stack or error.message))
         page.on("request", check_host)
-        page.goto(f"{server.url}/{query}")
         yield page
     assert not faults, faults
+
+
+@contextmanager
+def signed_in(browser, server, query="", device=DESK, **options):
+    with watched(browser, device, **options) as page:
+        page.context.request.get(server.login_url, max_redirects=0)
+        page.goto(f"{server.url}/{query}")
+        yield page

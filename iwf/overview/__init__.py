@@ -1,0 +1,1 @@
+"""What the agents cost and how their work ended."""
