@@ -63,6 +63,7 @@ function Card({ attempt: { task, reason }, rank, contest, close }) {
   const link = useLink();
   const review = () => close({ task: task.id, view: "diff" });
   const keep = async () => (await link.attempt("attempts.keep", { id: task.id })) && review();
+  const favoured = contest.judges_pick ? contest.judges_pick === task.id : rank === 1;
   const name = [task.agent ?? task.command ?? task.runtime, task.model].filter(Boolean).join(" ");
   return (
     <section class="attempt" aria-label={`Attempt ${rank}`}>
@@ -83,7 +84,7 @@ function Card({ attempt: { task, reason }, rank, contest, close }) {
       {(reason || task.error) && <p class="reason">{reason ?? task.error.split("\n")[0]}</p>}
       <div class="row">
         {task.rivals.length > 0 && task.state !== "discarded" && (
-          <Button kind={rank === 1 ? "primary" : ""} onClick={keep}>
+          <Button kind={favoured ? "primary" : ""} onClick={keep}>
             Keep this one
           </Button>
         )}

@@ -60,7 +60,7 @@ function Fork({ task, turn, close }) {
   );
 }
 
-function Turn({ task, checkpoint: { turn, files, added, removed, current }, fork }) {
+function Turn({ task, checkpoint: { turn, files, paths, added, removed, current }, fork }) {
   const link = useLink();
   const name = turn ? `Turn ${turn}` : "Start";
   return (
@@ -68,7 +68,10 @@ function Turn({ task, checkpoint: { turn, files, added, removed, current }, fork
       <div class="row grow">
         <h3 class="numbers">{name}</h3>
         {turn > 0 && (
-          <span class="muted numbers">{files ? plural(files, "file") : "No changes"}</span>
+          <span class="muted clip">
+            {paths.join(", ") || "No changes"}
+            {files > paths.length && ` and ${plural(files - paths.length, "more file")}`}
+          </span>
         )}
         {files > 0 && <Counts added={added} removed={removed} />}
         {current && <span class="tag">Now</span>}

@@ -11,6 +11,7 @@ from ..api import events
 
 Answer = TypeVar("Answer")
 _MOST_LETTERS = 200_000
+_MOST_OBJECTS = 1000
 
 
 def shortened(text: str, most_bytes: int, remedy: str = "") -> str:
@@ -31,11 +32,14 @@ def spoken(transcript: Iterable[events.Event]) -> str:
 
 
 def last_json(text: str, kind: type[Answer]) -> Answer | None:
-    """The last object of that shape, whatever prose or code fences surround it."""
+    """The reply's last object, if it has that shape. One quoted before that is no answer."""
     decoder = json.JSONDecoder(strict=False)
-    for opening in reversed(list(re.finditer(r'\{\s*"', text))):
+    openings = [match.start() for match in re.finditer(r'\{\s*"', text)][-_MOST_OBJECTS:]
+    for opening in reversed(openings):
         try:
-            found = decoder.raw_decode(text, opening.start())[0]
+            found, end = decoder.raw_decode(text, opening)
+            if end < openings[-1]:
+                continue
             # By way of bytes, which refuses half a surrogate pair.
             return msgspec.json.decode(msgspec.json.encode(found), type=kind, strict=False)
         except (ValueError, RecursionError, msgspec.MsgspecError):

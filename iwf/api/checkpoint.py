@@ -14,6 +14,7 @@ class Checkpoint(Struct):
     turn: Turn
     commit: str
     files: Annotated[int, about("How many files the turn changed.")]
+    paths: Annotated[list[str], about("The first few of them.")]
     added: int
     removed: int
     current: Annotated[bool, about("The task's files are like this now.")]

@@ -16,14 +16,20 @@ def keep(change: Change, kept: Task) -> None:
         change.report(rival.id, Trigger.DISCARD)
         change.update(rival.id, rivals=[])
         for successor in change.successors(rival.id):
-            change.unlink(rival.id, successor.id)
-            if not nx.has_path(change.plan.graph, successor.id, kept.id):
-                after = {kept.id: successor.after[rival.id]} | change[successor.id].after
-                change.update(successor.id, after=after)
+            if nx.has_path(change.plan.graph, successor.id, kept.id):
+                change.unlink(rival.id, successor.id)
+            else:
+                move_arrow(change, rival.id, kept.id, successor.id)
     change.update(kept.id, rivals=[])
     change.session.get_one(ContestRow, kept.contest).kept = kept.id
     for successor in change.successors(kept.id):
         change.start_if_due(successor.id)
+
+
+def move_arrow(change: Change, old: str, new: str, target: str) -> None:
+    after = dict(change[target].after)
+    after.setdefault(new, after.pop(old))
+    change.update(target, after=after)
 
 
 def settle(change: Change) -> bool:

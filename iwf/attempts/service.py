@@ -25,7 +25,7 @@ from ..store.tables import PromptRow
 from ..tasks.service import Tasks
 from ..workspaces.service import Workspaces
 from .ranking import Verdict, judges_prompt, ranked
-from .rivalry import keep, settle
+from .rivalry import keep, move_arrow, settle
 from .tables import ContestRow
 
 MOST_ATTEMPTS = 16
@@ -40,7 +40,7 @@ class Attempts(Service):
         self._advisers = self.engine.service(Advisers)
         self._advisers.readers[_ROLE] = self._read_verdict
         self._advisers.listeners.append(self._advance_soon)
-        self.engine.service(Tasks).on_add.append(self._multiply)
+        self.engine.service(Tasks).on_add += [self._multiply, self._follow_the_kept]
         self.engine.service(LandingHooks).before_merge.append(self._only_one_lands)
         self.ledger.rules.append(self._settle)
         self.ledger.watchers.append(self._task_changed)
@@ -124,6 +124,15 @@ class Attempts(Service):
                 keep_best=request.keep_best,
             )
         )
+
+    def _follow_the_kept(self, change: Change, _: AddTask, task: Task) -> None:
+        """Whoever names an attempt may not know that another was kept a moment ago."""
+        for source in map(change.__getitem__, task.after):
+            lost = source.contest and source.state is State.DISCARDED
+            if lost and (kept := change.session.get_one(ContestRow, source.contest).kept):
+                for task_id in (task.id, *change[task.id].rivals):
+                    move_arrow(change, source.id, kept, task_id)
+                    change.start_if_due(task_id)
 
     def _settle(self, change: Change) -> None:
         if settle(change):

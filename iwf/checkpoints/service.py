@@ -29,6 +29,8 @@ from ..tasks.text import checked_text, checked_title, title_from
 from ..workspaces.service import Workspaces
 from .tables import RewindRow
 
+_PATHS_NAMED = 3
+
 
 class Checkpoints(Service):
     def open(self) -> None:
@@ -53,6 +55,7 @@ class Checkpoints(Service):
                 turn,
                 commit,
                 len(files),
+                [file.path for file in files[:_PATHS_NAMED]],
                 sum(file.added for file in files),
                 sum(file.removed for file in files),
                 tree == self.ledger[task.id].files_tree,
@@ -128,16 +131,19 @@ class Checkpoints(Service):
     async def _set_files(self, task: Task, row: RewindRow) -> None:
         worktree = self._workspaces.worktree(task)
         repository = worktree.repository
+        assert task.branch
         if not row.before:
             before = await worktree.snapshot()
             await refuse_over_ignored(worktree, before, row.target)
             await repository.keep(f"{task.id}/before-rewind-{row.number}", before)
+            if tip := await repository.find_branch(task.branch):
+                await repository.keep(f"{task.id}/branch", tip)
             row.before = before
             self._save(row)
         heads = [await snapshot_base(repository, row.target)]
         if heads != [row.target]:
             heads = (await git.run(repository.path, "rev-parse", f"{row.target}^@")).text.split()
-        await set_files(worktree, heads, row.target)
+        await set_files(worktree, task.branch, heads, row.target)
         if row.turn is None:
             await put_back_ignored(worktree, row.before, row.target)
         if task.ever_stacked_on:

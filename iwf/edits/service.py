@@ -20,6 +20,7 @@ from ..workspaces.service import Workspaces
 from .events import FolderEvents
 from .watch import WorktreeWatch
 
+_UNSETTLED = (State.STARTING, State.FINISHING)
 _LOOKS_AT_ONCE = 3
 # An agent that never stops writing must not keep a core busy with snapshots.
 _REST_SECONDS = 0.3
@@ -90,14 +91,16 @@ class Edits(Service):
                 await watch.changed()
                 async with self._looks:
                     began = time.monotonic()
-                    await self._look(self.ledger[task_id])
+                    await self._look(self.ledger[task_id], watch)
                     rest = max(rest, _REST_PER_SECOND_OF_WORK * (time.monotonic() - began))
             except (Refusal, OSError) as error:
                 # Mostly a file that went away under git, and then another event follows.
                 log.debug("No snapshot of task %s: %s", task_id, error)
             await asyncio.sleep(min(rest, _LONGEST_REST_SECONDS))
 
-    async def _look(self, task: Task) -> None:
+    async def _look(self, task: Task, watch: WorktreeWatch) -> None:
+        if task.state in _UNSETTLED:
+            return  # what a set-up or a check writes is not yet told from the work
         worktree = self._workspaces.worktree(task)
         kept = f"refs/iwf/{task.id}/latest"
         commit = await (
@@ -110,6 +113,9 @@ class Edits(Service):
             return
         # Held by a ref, since `git gc` would otherwise take it from under the listeners.
         await git.run(worktree.repository.path, "update-ref", f"refs/iwf/{task.id}/live", commit)
+        if self.ledger[task.id].changed_at != task.changed_at:
+            watch.poke()
+            return
         self.work[task.id] = work
         counted = self.ledger[task.id].files_changed is not None
         self.ledger.touch(
@@ -124,4 +130,4 @@ class Edits(Service):
 
 def _may_differ_unseen(old: Task, new: Task) -> bool:
     """A worktree may have been rebuilt, or edited where the system had no watch to spare."""
-    return old.state is not new.state and (old.state is State.STARTING or new.state in PAUSED)
+    return old.state is not new.state and (old.state in _UNSETTLED or new.state in PAUSED)

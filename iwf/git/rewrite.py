@@ -28,15 +28,18 @@ async def refuse_over_ignored(worktree: Worktree, snapshot: str, tree: str) -> N
         )
 
 
-async def set_files(worktree: Worktree, heads: list[str], tree: str) -> None:
+async def set_files(worktree: Worktree, branch: str, heads: list[str], tree: str) -> None:
     """Make the worktree hold `tree`, on `heads` as `Worktree.heads` gives them. Safe to repeat.
 
     Snapshot first. Ignored files stay, and the index then agrees with the files.
     """
     await worktree.stage({})
     await git.run(worktree.path, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
-    await git.run(worktree.path, "merge", "--quit")
-    await git.run(worktree.path, "update-ref", "-m", "iwf", "HEAD", heads[0])
+    for half_done in ("merge", "rebase", "cherry-pick"):
+        await git.attempt(worktree.path, half_done, "--quit")
+    # Not through HEAD: the agent may have switched to a branch of the user's.
+    await git.run(worktree.path, "update-ref", "-m", "iwf", f"refs/heads/{branch}", heads[0])
+    await git.run(worktree.path, "symbolic-ref", "HEAD", f"refs/heads/{branch}")
     if heads[1:]:
         marker = (await git.run(worktree.path, "rev-parse", "--git-path", "MERGE_HEAD")).text
         (worktree.path / marker).write_text("".join(f"{head}\n" for head in heads[1:]))

@@ -199,4 +199,5 @@ class Worktrees(Service):
 def _wanted(task: Task) -> list[str]:
     """The commits that may have to be merged into the task's worktree."""
     commits = [*task.start_from, *task.to_merge]
-    return commits if task.to_merge or commits != [task.start_commit] else []
+    # After a turn, a rewind or a restack may have taken its start out of its history.
+    return commits if task.turns or task.to_merge or commits != [task.start_commit] else []

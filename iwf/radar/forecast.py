@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable, Mapping
-from itertools import combinations
 from typing import NamedTuple
 
 from ..api.review import ChangedFile
@@ -48,6 +47,7 @@ class Forecast:
         self._repository = repository
         self._tip = ""
         self._trials: dict[str, Trial] = {}
+        self._neighbours: set[tuple[str, str]] = set()
         self._pairs: dict[tuple[str, str], list[str]] = {}
         self.clashes: dict[str, dict[str | None, list[str]]] = {}
         """Each task's clashing files, by the other task. None stands for the base."""
@@ -56,10 +56,11 @@ class Forecast:
         self, tip: str, work: Mapping[str, Work], both_land: Callable[[str, str], bool]
     ) -> None:
         trials = await self._try_on(tip, work)
+        self._find_neighbours(trials)
         pairs = {
             (one, other): (trials[one].commit, trials[other].commit)
-            for one, other in combinations(sorted(trials), 2)
-            if trials[one].footprint.meets(trials[other].footprint) and both_land(one, other)
+            for one, other in self._neighbours
+            if both_land(one, other)
         }
         new = [commits for commits in pairs.values() if commits not in self._pairs]
         merged = await merge_trees(self._repository, new)
@@ -70,6 +71,16 @@ class Forecast:
         for (one, other), commits in pairs.items():
             if files := known[commits]:
                 self.clashes[one][other] = self.clashes[other][one] = files
+
+    def _find_neighbours(self, trials: dict[str, Trial]) -> None:
+        same = {k for k, t in self._trials.items() if k in trials and trials[k].work is t.work}
+        self._neighbours = {pair for pair in self._neighbours if same.issuperset(pair)}
+        self._neighbours |= {
+            (min(key, other), max(key, other))
+            for key in trials.keys() - same
+            for other, trial in trials.items()
+            if other != key and trial.footprint.meets(trials[key].footprint)
+        }
 
     async def _try_on(self, tip: str, work: Mapping[str, Work]) -> dict[str, Trial]:
         old = self._trials if tip == self._tip else {}

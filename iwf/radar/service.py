@@ -69,7 +69,13 @@ class Radar(Service):
 
     def _clashes(self, task: Task) -> dict[str | None, list[str]]:
         forecast = self._forecasts.get((task.workspace, task.base))
-        return forecast.clashes.get(task.id, {}) if forecast and task.state not in CLOSED else {}
+        if not (forecast and (work := self._edits.work.get(task.id))):
+            return {}
+        clashes = dict(forecast.clashes.get(task.id, {}))
+        if task.stacked_on and None in clashes:  # the rest is for the task below it to mend
+            own = {path for file in work.files for path in (file.path, file.old_path)}
+            clashes[None] = [path for path in clashes[None] if path in own]
+        return {other: files for other, files in clashes.items() if files}
 
     async def _edited(self, task_id: str, _: Work) -> None:
         task = self.ledger[task_id]

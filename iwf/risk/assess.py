@@ -53,6 +53,23 @@ def assess(
     return Risk(reasons[0].level if reasons else "LOW", reasons)
 
 
+def with_history(risk: Risk, secrets: set[str]) -> Risk:
+    """Add the kinds of secret that the task's commits hold, although its diff may not."""
+    shown = {reason.text for reason in risk.reasons}
+    hidden = [
+        Reason(
+            "CRITICAL", f"An earlier commit holds what looks like {kind}; squash to leave it out"
+        )
+        for kind in sorted(secrets)
+        if _adds(kind) not in shown
+    ]
+    return Risk("CRITICAL", hidden + risk.reasons) if hidden else risk
+
+
+def _adds(secret: str) -> str:
+    return f"Adds what looks like {secret}"
+
+
 def _compiled(rules: Rules) -> list[tuple[Level, re.Pattern[str]]]:
     classes = zip(LEVELS[:0:-1], (rules.critical, rules.high, rules.medium), strict=True)
     return [(level, re.compile(text, re.IGNORECASE)) for level, texts in classes for text in texts]
@@ -62,7 +79,7 @@ def _by_content(
     file: ChangedFile, content: Findings, tests_lost: bool
 ) -> Iterator[tuple[Level, str]]:
     for kind in content.secrets:
-        yield "CRITICAL", f"Adds what looks like {kind}"
+        yield "CRITICAL", _adds(kind)
     was_test = _TEST_FILE.search(file.old_path or file.path)
     if (was_test and (file.status == "deleted" or not _TEST_FILE.search(file.path))) or (
         tests_lost and content.tests_gained < 0

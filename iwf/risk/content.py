@@ -36,6 +36,10 @@ _SKIP = re.compile(
     rb"mark\.(?:skip|xfail)|unittest\.skip|pytest\.skip\(|\b(?:it|test|describe)\.(?:skip|only)\b"
     rb"|\bx(?:it|describe)\(|\bt\.Skip|@(?:Disabled|Ignore)\b|#\[ignore"
 )
+_PATCH = (
+    *("-c", "core.bigFileThreshold=20m", "diff-tree", "-r", "-p", "-M", "-U0"),
+    *("--full-index", "--no-ext-diff", "--no-textconv"),
+)
 _BLOBS = re.compile(rb"^index (\w+)\.\.(\w+)", re.MULTILINE)
 
 
@@ -51,9 +55,16 @@ Blobs = tuple[str | None, str | None]
 
 async def read_findings(repository: Repository, old: str, new: str) -> dict[Blobs, Findings]:
     """By each text file's old and new blob."""
-    plain = ("-r", "-p", "-M", "-U0", "--full-index", "--no-ext-diff", "--no-textconv")
-    args = ("-c", "core.bigFileThreshold=20m", "diff-tree", *plain, old, new)
-    return await asyncio.to_thread(_parse, (await git.run(repository.path, *args)).stdout)
+    patch = await git.run(repository.path, *_PATCH, old, new)
+    return await asyncio.to_thread(_parse, patch.stdout)
+
+
+async def secrets_in_commits(repository: Repository, fork: str, head: str) -> set[str]:
+    """A secret that one commit adds and the next removes is in no diff, but a merge brings it."""
+    commits = await git.run(repository.path, "rev-list", "--no-merges", head, f"^{fork}")
+    patches = await git.run(repository.path, *_PATCH, "--stdin", stdin=commits.stdout)
+    found = await asyncio.to_thread(_parse, patches.stdout)
+    return {kind for findings in found.values() for kind in findings.secrets}
 
 
 def _parse(patch: bytes) -> dict[Blobs, Findings]:

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 from ..advisers.choice import choice_named
 from ..api import risk as api
 from ..api.review import ChangedFile, Diff, ReadDiff
-from ..api.task import Task
+from ..api.task import State, Task
 from ..edits.service import Edits, Work
 from ..engine.engine import Engine
 from ..engine.service import Service, handles
@@ -18,11 +18,12 @@ from ..landing.hooks import LandingHooks
 from ..review.service import Review
 from ..store.database import to_document
 from ..workspaces.service import Workspaces
-from .assess import assess
-from .content import Blobs, Findings, read_findings
+from .assess import assess, with_history
+from .content import Blobs, Findings, read_findings, secrets_in_commits
 from .tables import RulesRow
 
 _DIFFS_REMEMBERED = 64
+_COMMITTED = (State.FINISHING, State.AWAITING_REVIEW, State.MERGING, State.MERGED, State.CONFLICT)
 _CLASSES = ("critical", "high", "medium")
 
 
@@ -47,7 +48,7 @@ class Risks(Service):
 
     async def risk_at(self, task: Task, commit: str) -> api.Risk:
         work = await self._edits.work_at(task, commit)
-        return await self._assess(task, work.fork, work.tree, work.files)
+        return await self._assess_branch(task, work.fork, work.tree, work.files)
 
     async def classify_at(self, task: Task, commit: str) -> None:
         self._record(task.id, await self.risk_at(task, commit))
@@ -55,7 +56,9 @@ class Risks(Service):
     @handles(api.ReadRisk)
     async def read_risk(self, request: api.ReadRisk) -> api.Risk:
         diff = await self.engine.call(ReadDiff(request.id, stat=True))
-        return await self._assess(self.ledger[diff.id], diff.fork_commit, diff.tree, diff.files)
+        return await self._assess_branch(
+            self.ledger[diff.id], diff.fork_commit, diff.tree, diff.files
+        )
 
     @handles(api.ShowRules)
     async def show_rules(self, request: api.ShowRules) -> api.Rules:
@@ -83,7 +86,7 @@ class Risks(Service):
         return rules
 
     async def _classify(self, task_id: str, work: Work) -> None:
-        risk = await self._assess(self.ledger[task_id], work.fork, work.tree, work.files)
+        risk = await self._assess_branch(self.ledger[task_id], work.fork, work.tree, work.files)
         if self._edits.work.get(task_id) is work:
             self._record(task_id, risk)
             self.engine.changes.publish(f"risk:{task_id}")
@@ -95,6 +98,15 @@ class Risks(Service):
             if reason := gravest.get(file.path):
                 file.risk = "medium" if reason.level == "MEDIUM" else "high"
                 file.risk_reason = reason.text
+
+    async def _assess_branch(
+        self, task: Task, fork: str, tree: str, files: list[ChangedFile]
+    ) -> api.Risk:
+        risk = await self._assess(task, fork, tree, files)
+        if not (task.head and task.state in _COMMITTED):
+            return risk
+        repository = self._workspaces.repository(task)
+        return with_history(risk, await secrets_in_commits(repository, fork, task.head))
 
     async def _assess(self, task: Task, old: str, new: str, files: list[ChangedFile]) -> api.Risk:
         if (findings := self._findings.pop((old, new), None)) is None:

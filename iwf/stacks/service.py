@@ -19,6 +19,7 @@ from ..git.rewrite import refuse_over_ignored, set_files
 from ..git.worktree import name_files
 from ..landing.fork import fork_of
 from ..landing.hooks import LandingHooks
+from ..landing.tidying import tidy_for_commit
 from ..landing.worktrees import Worktrees
 from ..lifecycle.plan import Revision
 from ..lifecycle.transitions import Effect, Trigger
@@ -46,7 +47,13 @@ class Stacks(Service):
             if not (task.stacked_on or "ready" in task.after.values()):
                 continue
             wanted = wanted_below(change, task)
-            if task.state is State.QUEUED and not task.start_commit:
+            about_to_start = task.state is State.QUEUED and not task.start_commit
+            dropped = (
+                change[k].state is State.DISCARDED for k in task.after if k in task.stacked_on
+            )
+            if about_to_start and any(dropped):
+                change.report(task_id, Trigger.ABORT, **_footing(task, {}))
+            elif about_to_start:
                 below = (change[key] for key in task.after if wanted)
                 merges = [other.merge_commit for other in below if other.merge_commit]
                 to_merge = list(dict.fromkeys([*task.to_merge, *merges]))
@@ -78,7 +85,10 @@ class Stacks(Service):
         begun = await worktree.repository.resolve(f"refs/iwf/{name}")
         before = begun or await worktree.snapshot()
         if await self._carries_dropped_work(task, before, wanted):
-            await worktree.repository.keep(name, before)
+            if not begun:
+                await tidy_for_commit(worktree, task)
+                worktree.refuse_markers(await worktree.unmerged())
+                await worktree.repository.keep(name, before)
             await self._move(task, before, wanted)
         else:
             with self.ledger.change() as change:
@@ -93,6 +103,7 @@ class Stacks(Service):
     async def _move(self, task: Task, before: str, wanted: dict[str, str]) -> None:
         worktree = self._workspaces.worktree(task)
         repository = worktree.repository
+        assert task.branch
         tip = await repository.tip(task.base)
         pending = {
             k: head for k, head in wanted.items() if self.ledger[k].state is not State.MERGED
@@ -104,7 +115,7 @@ class Stacks(Service):
         old = await fork_of(repository, replace(task, start_from=task.ever_stacked_on), before)
         moved = await replay(repository, before, old, new)
         await refuse_over_ignored(worktree, await worktree.snapshot(), moved.tree)
-        await set_files(worktree, [moved.head], moved.tree)
+        await set_files(worktree, task.branch, [moved.head], moved.tree)
         for path in moved.clashes:
             # Git keeps the edited copy of a file whose making was dropped, that work included.
             if not await repository.resolve(f"{new}:{path}"):

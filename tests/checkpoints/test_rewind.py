@@ -130,3 +130,27 @@ def test_refusals_say_what_is_possible(iwf, repo):
     iwf.task.abort(running.id)
     with pytest.raises(Refusal, match=r"no checkpoint for turn 7\. It has them for: 0, 1"):
         iwf.task.rewind(running.id, 7)
+
+
+def test_a_rewind_ends_a_half_done_rebase_and_moves_no_branch_of_the_users(iwf, repo):
+    task, work = turns(iwf, repo, "echo mine > README.md")
+    tip = repo.commit({"README.md": "theirs\n"})
+    repo.git("branch", "release")
+    work.git("switch", "-q", "release")
+    iwf.task.rewind(task.id, 1)
+    assert repo.tip("release") == tip and work.git("branch", "--show-current") == task.branch
+    iwf.task.finish(task.id)
+    with pytest.raises(AssertionError):
+        work.git("rebase", "main")
+    iwf.task.rewind(task.id, 1)
+    assert iwf.task.finish(task.id).state == "awaiting_review"
+    assert work.read("README.md") == "mine\n"
+
+
+def test_what_the_set_up_placed_outlasts_a_rewind(iwf, repo):
+    repo.write({"local.cfg": "mine\n"})
+    iwf.client.workspace.add(repo.path, setup="echo built > built", copy=["local.cfg"])
+    task, work = turns(iwf, repo, "echo 1 > one")
+    iwf.task.rewind(task.id, 0)
+    assert set(files(work)) == {"README.md", "built", "local.cfg"}
+    assert not iwf.task.diff(task.id).files

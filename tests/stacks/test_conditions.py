@@ -1,3 +1,4 @@
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -175,3 +176,40 @@ def test_drawing_or_changing_an_arrow_starts_nothing(iwf, repo):
     assert (changed.state, changed.after) == ("todo", {a.id: "ready"})
     iwf.task.start(b.id)
     assert own_files(iwf, iwf.wait(b, "awaiting_review")) == ["b"]
+
+
+def test_one_that_waits_for_a_slot_does_not_start_without_its_footing(own_iwf, repo):
+    iwf = own_iwf
+    a = iwf.reviewed(repo, "echo a > a")
+    iwf.client.config.set(max_agents=1)
+    busy = iwf.add(repo, command="sleep 600")
+    b = after(iwf, repo, "cp a b", a)
+    assert b.state == "queued"
+    iwf.task.discard(a.id)
+    iwf.task.discard(busy.id)
+    assert iwf.task.show(b.id).state == "todo"
+    iwf.task.restore(a.id)
+    assert own_files(iwf, iwf.wait(b, "awaiting_review")) == ["b"]
+
+
+def test_it_lands_on_a_squashed_predecessor(iwf, repo):
+    a = iwf.reviewed(repo, "echo a >> README.md")
+    b = stacked(iwf, repo, "echo b >> README.md", a)
+    iwf.task.merge(a.id, squash=True)
+    late = iwf.reviewed(repo, "echo late >> README.md")
+    eventually(lambda: iwf.task.show(late.id).conflicts_with == [b.id])
+    assert iwf.task.show(b.id).base_conflicts == []
+    iwf.task.merge(b.id)
+    assert repo.read("README.md").endswith("three\na\nb\n")
+
+
+def test_a_restack_cut_short_is_completed(own_iwf, repo):
+    a = own_iwf.reviewed(repo, "echo a > a")
+    b = stacked(own_iwf, repo, "echo b > b", a)
+    ours = f'[ "$1" = committed ] && grep -q refs/heads/{b.branch} && rm "$0"'
+    repo.hook("reference-transaction", f"{ours} && kill -9 {own_iwf.process.pid}; true")
+    with suppress(Refusal):
+        own_iwf.task.discard(a.id)
+    own_iwf.process.wait(60)
+    own_iwf.start().task.merge(restacked(own_iwf, b).id)
+    assert ever_on_base(repo) == {"README.md", "b"}
