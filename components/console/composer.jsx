@@ -1,83 +1,103 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { useLink } from "../kit/mount.jsx";
-import { Button, capitalised, useDraft } from "../kit/parts.jsx";
+import { Button, useDraft } from "../kit/parts.jsx";
+import { byTouch } from "../kit/reading.js";
+import { Attachments, useAttachments } from "../task_form/attachments.jsx";
+import { useCompletion } from "./completion.js";
+import { Question } from "./question.jsx";
+import { Queue } from "./standing.jsx";
 
-function Question({ question, answer }) {
-  const [picked, setPicked] = useState([]);
-  const toggle = (option) =>
-    setPicked(picked.includes(option) ? picked.filter((o) => o !== option) : [...picked, option]);
-  const permission = question.kind === "permission";
-  return (
-    <section class="question stack" data-state="waiting" aria-label="Question">
-      <strong>{question.text}</strong>
-      {question.detail && <pre>{question.detail}</pre>}
-      <div class="row wrap">
-        {question.options.map((option, index) => (
-          <Button
-            key={option}
-            kind={permission && index === 0 ? "primary" : ""}
-            aria-pressed={question.multiple ? picked.includes(option) : undefined}
-            onClick={() => (question.multiple ? toggle(option) : answer(option))}
-          >
-            {permission ? capitalised(option) : option}
-          </Button>
-        ))}
-        {question.multiple && (
-          <Button
-            kind="primary"
-            disabled={!picked.length}
-            onClick={() => answer(picked.join(", "))}
-          >
-            Answer
-          </Button>
-        )}
-      </div>
-    </section>
-  );
+function placeholderFor({ question, state }) {
+  if (question)
+    return question.kind === "permission" ? "Or deny, and say why" : "Or write your own answer";
+  return `${state === "awaiting_review" ? "Ask for changes" : "Message the agent"} · @ for files`;
 }
 
-export function Composer({ task: { id, question, verbs, steerable, state } }) {
+/** `children` are the console's tools, which share its last row. */
+export function Composer({ task, commands, children }) {
+  const { id, question, verbs, can, state } = task;
   const link = useLink();
+  const box = useRef();
   const [text, setText] = useDraft(`message.${id}`);
   const [sending, setSending] = useState(false);
-  if (!verbs.includes("send") || (!steerable && verbs.includes("abort"))) return null;
+  const files = useAttachments();
+  const completion = useCompletion(id, box, text, setText, commands);
+  const takesMessages =
+    verbs.includes("send") && (can.includes("messages") || !verbs.includes("abort"));
+  if (!takesMessages && !question) return <div class="row tools">{children}</div>;
 
-  const answer = (text) => link.attempt("task.answer", { id, text, question: question.id });
-  const permission = question?.kind === "permission";
-  const submit = async () => {
-    if (sending || !text.trim()) return;
+  const answer = (reply) => link.attempt("task.answer", { id, text: reply, question: question.id });
+  const ready = text.trim() && !files.busy && !sending;
+  const submit = async (follow_up = false) => {
+    if (!ready) return;
     setSending(true);
     const sent = question
-      ? answer(permission ? `deny: ${text}` : text)
-      : link.attempt("task.send", { id, text });
-    if (await sent) setText("");
+      ? await answer(question.kind === "permission" ? `deny: ${text}` : text)
+      : await link.attempt("task.send", { id, text, follow_up, attach: files.ids });
+    // What was typed in the meantime stays.
+    const now = box.current?.value ?? text;
+    if (sent) setText(now.startsWith(text) ? now.slice(text.length) : now);
+    if (sent && !question) files.clear();
     setSending(false);
   };
+  const midTurn = state === "running";
+  const steers = midTurn && can.includes("steer");
   const onKeyDown = (event) => {
+    if (completion.onKeyDown(event)) return;
     // On a touch keyboard, Enter is the only way to a new line.
-    const typing = event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches;
-    if (event.key === "Enter" && !typing) {
-      event.preventDefault();
-      submit();
-    }
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing || byTouch()) return;
+    event.preventDefault();
+    submit(midTurn && (event.altKey || !steers));
   };
-  const answering = permission ? "Or deny, and say why" : "Or write your own answer";
-  const messaging = state === "awaiting_review" ? "Ask for changes" : "Message the agent";
+  const takeBack = (withdrawn) =>
+    setText([withdrawn, box.current.value].filter(Boolean).join("\n\n"));
   return (
-    <footer class="composer stack">
+    <>
+      <Queue task={task} takeBack={takeBack} />
       {question && <Question key={question.id} question={question} answer={answer} />}
-      <div class="row">
+      <div class="composer">
+        {completion.list}
         <textarea
-          class="input"
           rows={1}
           aria-label={question ? "Answer" : "Message"}
-          placeholder={question ? answering : messaging}
+          placeholder={placeholderFor(task)}
+          data-autofocus
+          ref={box}
           value={text}
-          onInput={({ target }) => setText(target.value)}
+          onInput={({ target }) => {
+            setText(target.value);
+            completion.track();
+          }}
           onKeyDown={onKeyDown}
+          {...completion.field}
+          {...(question ? {} : files.handlers)}
         />
-        <Button kind="primary" icon="send" label="Send" disabled={!text.trim()} onClick={submit} />
+        <div class="row tools">
+          {question ? (
+            <div class="row grow">{children}</div>
+          ) : (
+            <Attachments files={files}>{children}</Attachments>
+          )}
+          {steers && (
+            <Button
+              kind="quiet"
+              title="Hold it until this turn ends (Alt+Enter)"
+              disabled={!ready}
+              onClick={() => submit(true)}
+            >
+              Follow up
+            </Button>
+          )}
+          <Button
+            kind="primary"
+            icon="send"
+            label="Send"
+            title={steers ? "Steer: the agent reads it at its next step (Enter)" : "Send (Enter)"}
+            disabled={!ready}
+            onClick={() => submit(midTurn && !steers)}
+          />
+        </div>
       </div>
-    </footer>
+    </>
   );
 }

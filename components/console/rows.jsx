@@ -1,88 +1,212 @@
-// Events as rows: pieces of text join up, and a result joins its call.
-import { Icon, money } from "../kit/parts.jsx";
+// Items as rows: a result joins its call, and a sub-agent's work goes inside the call that began it.
+import { useEffect, useState } from "preact/hooks";
+import { Icon, money, plural } from "../kit/parts.jsx";
+import { ansi } from "./ansi.jsx";
+import { EditDiff } from "./edit.jsx";
+import { Markdown } from "./markdown.jsx";
+import { STANDING } from "./window.js";
 
 const ENDINGS = { completed: "Turn ended", aborted: "Turn aborted", rate_limited: "Rate limited" };
-// biome-ignore lint/suspicious/noControlCharactersInRegex: terminal colour codes
-const COLOUR_CODES = /\x1b\[[0-?]*[ -/]*[@-~]/g;
+const GLYPHS = {
+  read: "M6 3h8l4 4v14H6zM9 12h6M9 16h6",
+  edit: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
+  run: "M5 7l5 5-5 5M13 17h6",
+  search: "M11 4a7 7 0 100 14 7 7 0 000-14zM16 16l4 4",
+  fetch: "M12 3a9 9 0 100 18 9 9 0 000-18zM3 12h18M12 3c-4 5-4 13 0 18 4-5 4-13 0-18",
+  agent: "M6 4v9a4 4 0 004 4h9M15 13l4 4-4 4",
+  thinking: "M9 18h6M10 21h4M9 15a6 6 0 116 0z",
+  other: "M12 4l7 4v8l-7 4-7-4V8z",
+};
 
-/** Adds a page of events to `rows`. A row that changes is replaced, never edited. */
-export function extend(rows, { start, events }) {
-  events.forEach((event, offset) => {
-    const last = rows.at(-1);
-    const call = event.type === "tool_result" && rows.findLastIndex((row) => row.id === event.id);
-    if (event.continues && last?.type === event.type) {
-      rows[rows.length - 1] = { ...last, text: last.text + event.text, drawn: null };
-    } else if (call !== false && call >= 0) {
-      rows[call] = { ...rows[call], result: event, drawn: null };
-    } else if (event.type === "turn_ended" && last?.type === "usage") {
-      rows[rows.length - 1] = { ...event, usage: last, number: last.number };
-    } else {
-      rows.push({ ...event, number: start + offset });
+function arrange(items) {
+  const rows = [];
+  const calls = new Map();
+  for (const item of items) {
+    const siblings = calls.get(item.parent)?.children ?? rows;
+    const call = item.type === "tool_result" && calls.get(item.id);
+    if (call) call.result = item;
+    else if (!STANDING.has(item.type)) {
+      const row = { item, children: [], orphan: item.parent && siblings === rows };
+      if (item.type === "tool_call") calls.set(item.id, row);
+      if (item.type === "turn_ended" && siblings.at(-1)?.item.type === "usage")
+        row.result = siblings.pop().item;
+      siblings.push(row);
     }
-  });
+  }
   return rows;
 }
 
-const Fold = ({ name, summary, failed, children }) => (
-  <details class={failed ? "fold failed" : "fold"}>
-    <summary>
-      <Icon name="chevron" />
-      <strong>{name}</strong>
-      <code class="clip">{summary}</code>
-    </summary>
-    {children}
-  </details>
-);
+const covers = (item, number) => item?.number <= number && number <= item.last;
+const holds = ({ item, result, children }, number) =>
+  covers(item, number) || covers(result, number) || children.some((child) => holds(child, number));
 
-function content(row) {
-  switch (row.type) {
+/** `children` is a function, so that what is folded away costs nothing. */
+function Fold({
+  glyph = "other",
+  name,
+  summary,
+  note,
+  failed,
+  found,
+  initially = false,
+  children,
+}) {
+  const [open, setOpen] = useState(initially || found);
+  useEffect(() => void (found && setOpen(true)), [found]);
+  return (
+    <div class={failed ? "fold failed" : "fold"}>
+      <button type="button" class="summary" aria-expanded={open} onClick={() => setOpen(!open)}>
+        <Icon path={GLYPHS[glyph] ?? GLYPHS.other} />
+        <strong class="clip">{name}</strong>{" "}
+        <span class={["thinking", "agent"].includes(glyph) ? "clip" : "clip literal"}>
+          {summary}
+        </span>
+        {(failed || note) && <span class="numbers">{failed ? "failed" : note}</span>}
+        <Icon name="chevron" />
+      </button>
+      {open && <div class="folded">{children()}</div>}
+    </div>
+  );
+}
+
+const Rest = ({ item, complete }) =>
+  item.cut > 0 && (
+    <button type="button" class="more" onClick={() => complete(item.number)}>
+      Show {plural(item.cut, "more character")}
+    </button>
+  );
+
+const Printed = ({ item, complete, kind = "" }) =>
+  item?.text && (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
+    <pre class={`printed ${kind}`} tabIndex={0}>
+      {ansi(item.text)}
+      <Rest item={item} complete={complete} />
+    </pre>
+  );
+
+function Call({ row: { item, result, children }, found, shared }) {
+  const { edits = [], name, kind, summary } = item;
+  const { complete } = shared;
+  const steps = children.filter((child) => child.item.type === "tool_call");
+  const latest = !result && steps.at(-1)?.item;
+  const note = latest
+    ? `${latest.name} · step ${steps.length}`
+    : steps.length > 0 && plural(steps.length, "step");
+  const repeats =
+    !found &&
+    item.text?.endsWith(`: ${summary}`) &&
+    !item.text.includes("\n") &&
+    summary.length < 40;
+  return (
+    <Fold
+      glyph={kind}
+      name={name}
+      summary={summary}
+      note={note}
+      failed={result?.failed}
+      found={found}
+      initially={edits.length > 0}
+    >
+      {() => (
+        <>
+          {edits.map((edit, index) => (
+            <EditDiff key={index} edit={edit} named={edit.path !== summary} whole={found} />
+          ))}
+          {!(repeats && result) && <Printed item={item} kind="given" complete={complete} />}
+          {children.length > 0 && (
+            <div class="sub-agent">{children.map((row) => draw(row, shared))}</div>
+          )}
+          {(!edits.length || result?.failed || found) && (
+            <Printed item={result} complete={complete} />
+          )}
+        </>
+      )}
+    </Fold>
+  );
+}
+
+function content(row, found, shared) {
+  const { item, result } = row;
+  const rest = <Rest item={item} complete={shared.complete} />;
+  switch (item.type) {
+    case "text":
+      return [<Markdown key="text" text={item.text} />, rest];
     case "thinking":
       return (
-        <Fold name="Thinking">
-          <p>{row.text}</p>
+        <Fold
+          glyph="thinking"
+          name="Thinking"
+          summary={item.text.slice(0, 200).replaceAll("**", "")}
+          found={found}
+        >
+          {() => [<Markdown key="text" text={item.text} />, rest]}
         </Fold>
       );
     case "tool_call":
-      return (
-        <Fold name={row.name} summary={row.summary} failed={row.result?.failed}>
-          <pre>{row.text}</pre>
-          {row.result && <pre>{row.result.text}</pre>}
-        </Fold>
-      );
+      return <Call row={row} found={found} shared={shared} />;
     case "tool_result":
       return (
-        <Fold name="Result" failed={row.failed}>
-          <pre>{row.text}</pre>
+        <Fold name="Result" failed={item.failed} found={found}>
+          {() => <Printed item={item} complete={shared.complete} />}
         </Fold>
       );
     case "output":
-      return <pre class={row.stream}>{row.text.replace(COLOUR_CODES, "") || " "}</pre>;
+      return <pre class={item.stream}>{[ansi(item.text) || " ", rest]}</pre>;
+    case "message":
+      return [
+        item.text.trimEnd(),
+        rest,
+        item.attachments?.map((name) => (
+          <span key={name} class="attached clip">
+            {name}
+          </span>
+        )),
+      ];
     case "asked":
-      return row.question.text;
+      return item.question.text;
     case "answered":
-      return row.text ?? "The question was withdrawn.";
-    case "usage":
-      return null;
+      return item.text ?? "The question was withdrawn.";
     case "turn_ended": {
-      const cost = row.usage?.cost_usd ? ` · ${money(row.usage.cost_usd)}` : "";
+      const cost = result?.cost_usd ? ` · ${money(result.cost_usd)}` : "";
+      const time = new Date(item.at * 1000).toLocaleTimeString([], { timeStyle: "short" });
       return (
         <>
-          <span>{(ENDINGS[row.outcome] ?? `Turn ${row.outcome}`) + cost}</span>
-          {row.error && <p>{row.error}</p>}
+          <span>{`${ENDINGS[item.outcome] ?? `Turn ${item.outcome}`} · ${time}${cost}`}</span>
+          {item.error && <p>{item.error}</p>}
         </>
       );
     }
     default:
-      return row.text.trimEnd();
+      return [item.text?.trimEnd(), rest];
   }
 }
 
+const drawn = new WeakMap();
+
 /** Preact skips a node that it has seen, so only changed rows cost anything. */
-export function draw(row) {
-  row.drawn ??= (
-    <div key={row.number} class={`event ${row.type} ${row.parent ? "nested" : ""}`}>
-      {content(row)}
+function draw(row, shared) {
+  const { item, result, children, orphan } = row;
+  if (item.type === "usage") return null;
+  const found = holds(row, shared.found);
+  const before = drawn.get(item);
+  const same =
+    before && before.result === result && before.found === found && before.orphan === orphan;
+  if (same && !children.length) return before.node;
+  const node = (
+    <div
+      key={item.number}
+      class={`event ${item.type}${orphan ? " sub-agent" : ""}${found ? " found" : ""}`}
+    >
+      {content(row, found, shared)}
     </div>
   );
-  return row.drawn;
+  drawn.set(item, { node, result, found, orphan });
+  return node;
 }
+
+/** `shared` has the number of the `found` event, and `complete`, which loads what was cut. */
+export const drawRows = (items, shared) =>
+  arrange(items)
+    .map((row) => draw(row, shared))
+    .filter(Boolean);

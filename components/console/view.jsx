@@ -1,93 +1,80 @@
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { useFeed, useLink, useParam } from "../kit/mount.jsx";
-import { Button, Empty, Failed, Loading } from "../kit/parts.jsx";
+import { useEffect, useState } from "preact/hooks";
+import { ICONS } from "../diff/icons.js";
+import { useFeed, useParam } from "../kit/mount.jsx";
+import { Button, Empty, Failed, Icon, Loading } from "../kit/parts.jsx";
+import { useKeys } from "../kit/reading.js";
 import { Composer } from "./composer.jsx";
-import { draw, extend } from "./rows.jsx";
+import { Raw } from "./raw.jsx";
+import { Search } from "./search.jsx";
+import { ContextUse, Standing } from "./standing.jsx";
+import { Transcript } from "./transcript.jsx";
+import { useWindow } from "./window.js";
 
 export { default as css } from "./view.css";
 
-const ROWS_AT_TAIL = 400;
-const ROWS_WHILE_READING = 5000;
-const NEAR_PIXELS = 40;
+const BRACES = "M9 4C5 4 8 12 4 12c4 0 1 8 5 8M15 4c4 0 1 8 5 8-4 0-1 8-5 8";
 
-function Transcript({ log, following, prompt, loadEarlier }) {
-  const scroller = useRef();
-  const fromBottom = useRef();
-  useLayoutEffect(() => {
-    const box = scroller.current;
-    if (following.current) box.scrollTop = box.scrollHeight;
-    else if (fromBottom.current && log.rows[0]?.number < fromBottom.current.first) {
-      box.scrollTop = box.scrollHeight - fromBottom.current.pixels;
-      fromBottom.current = null;
-    }
-  });
-  useEffect(() => {
-    const box = scroller.current;
-    const observer = new ResizeObserver(
-      () => following.current && box.scrollTo(0, box.scrollHeight),
-    );
-    observer.observe(box);
-    return () => observer.disconnect();
-  }, [following]);
-  const onScroll = ({ target }) => {
-    following.current = target.scrollHeight - target.scrollTop - target.clientHeight < NEAR_PIXELS;
+function Conversation({ held, task, wanted }) {
+  const { log, standing } = held;
+  const [mode, setMode] = useState();
+  const [found, setFound] = useState();
+  useEffect(() => setFound(/^\d+$/.test(wanted) ? { event: +wanted } : undefined), [wanted]);
+  const toggle = (next) => () => {
+    setMode(mode === next ? undefined : next);
+    setFound();
   };
-  const earlier = () => {
-    const box = scroller.current;
-    following.current = false;
-    fromBottom.current = { first: log.rows[0].number, pixels: box.scrollHeight - box.scrollTop };
-    return loadEarlier();
-  };
+  useKeys({ "/": () => setMode("search") });
+  const tools = (
+    <>
+      <Button kind="quiet" label="Search the transcript (/)" onClick={toggle("search")}>
+        <Icon path={ICONS.search} />
+      </Button>
+      <Button kind="quiet" label="Raw log" aria-pressed={mode === "raw"} onClick={toggle("raw")}>
+        <Icon path={BRACES} />
+      </Button>
+      <ContextUse context={standing.context} />
+    </>
+  );
   return (
-    <div class="transcript" role="log" aria-label="Transcript" ref={scroller} onScroll={onScroll}>
-      {log.rows[0]?.number > 0 && (
-        <Button kind="quiet" onClick={earlier}>
-          Show earlier events
-        </Button>
+    <div class="sheet console">
+      {mode === "raw" ? (
+        <Raw id={log.id} />
+      ) : (
+        <Transcript held={held} found={found} forget={() => setFound()} task={task} />
       )}
-      {prompt && !log.rows.length && <div class="event message">{prompt}</div>}
-      {log.rows.map(draw)}
+      <footer>
+        {mode === "search" && <Search id={log.id} show={setFound} close={toggle("search")} />}
+        <div class="dock" hidden={mode === "search"}>
+          <Standing standing={standing} />
+          {task && (
+            <Composer task={task} commands={standing.slash_commands?.commands}>
+              {tools}
+            </Composer>
+          )}
+        </div>
+      </footer>
     </div>
   );
 }
 
 export default function Console() {
-  const link = useLink();
-  const taskId = useParam("task_id");
-  const [log, setLog] = useState();
+  const [taskId, route] = [useParam("task_id"), useParam("route")];
+  const held = useWindow();
   const [task, setTask] = useState();
   const [failed, setFailed] = useState();
-  const following = useRef(true);
   useFeed((event, data) => {
-    if (event === "opened") {
-      following.current = true;
-      setFailed();
-      setLog({ id: data.id, rows: extend([], data) });
-    } else if (event === "more") {
-      const kept = following.current ? ROWS_AT_TAIL : ROWS_WHILE_READING;
-      setLog((old) => old && { ...old, rows: extend([...old.rows], data).slice(-kept) });
-    } else if (event === "task") setTask(data);
-    else if (event === "failed") setFailed(data);
+    if (event === "task") setTask(data);
+    else if (event === "failed" || event === "opened") setFailed(event === "failed" && data);
   });
-  const loadEarlier = async () => {
-    const page = await link.act("earlier", log.rows[0].number);
-    setLog((old) =>
-      old.id === log.id ? { ...old, rows: [...extend([], page), ...old.rows] } : old,
-    );
-  };
   if (!taskId) return <Empty title="No task chosen" text="Pick one on the board." />;
   if (failed) return <Failed error={failed} />;
-  if (log?.id !== taskId) return <Loading />;
-  const current = task?.id === taskId ? task : null;
+  if (held.log?.id !== taskId) return <Loading />;
   return (
-    <div class="console">
-      <Transcript
-        log={log}
-        following={following}
-        prompt={current?.prompt}
-        loadEarlier={loadEarlier}
-      />
-      {current && <Composer task={current} />}
-    </div>
+    <Conversation
+      key={taskId}
+      held={held}
+      task={task?.id === taskId ? task : null}
+      wanted={route?.event}
+    />
   );
 }

@@ -1,5 +1,5 @@
 // Comments under their lines, and sending them all as one review.
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Dialog, Icon, Problem, plural, useDraft } from "../kit/parts.jsx";
 import { ICONS } from "./icons.js";
@@ -12,7 +12,7 @@ function Editor({ draft, initial = "", save, close }) {
   const text = typed || (touched ? "" : initial);
   const box = useRef();
   const busy = useRef();
-  useEffect(() => {
+  useLayoutEffect(() => {
     box.current.focus({ preventScroll: true });
     box.current.parentNode.scrollIntoView({ block: "nearest" });
   }, []);

@@ -1,8 +1,9 @@
 import ReviewNotes from "additions:review_notes";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { useRemembered, useSize } from "../kit/hooks.js";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { Button, Counts, Empty, Failed, Icon, Loading, plural, useDraft } from "../kit/parts.jsx";
-import { useKeys, useResize } from "../kit/reading.js";
+import { Button, Counts, Empty, Failed, Icon, Loading, plural } from "../kit/parts.jsx";
+import { useKeys } from "../kit/reading.js";
 import { Tree } from "../kit/tree.jsx";
 import { Files } from "./files.jsx";
 import { Footer } from "./footer.jsx";
@@ -17,8 +18,8 @@ const SPLIT_PIXELS = 560;
 const NONE = [];
 
 function useSwitch(name) {
-  const [value, setValue] = useDraft(`diff.${name}`);
-  return [Boolean(value), () => setValue(value ? "" : "on")];
+  const [on, setOn] = useRemembered(`diff.${name}`, false);
+  return [on, () => setOn(!on)];
 }
 
 const Tool = ({ icon, ...rest }) => (
@@ -79,7 +80,7 @@ function FileTree({ files, selected, isViewed, onOpen }) {
 
 function Review({ task, scope, changes, notes, wantedFile }) {
   const sheet = useRef();
-  const [width, setWidth] = useState(0);
+  const width = useSize(sheet)?.width ?? 0;
   const [split, toggleSplit] = useSwitch("split");
   const [ignoreWhitespace, toggleWhitespace] = useSwitch("whitespace");
   const [treeFlipped, setTreeFlipped] = useState(false);
@@ -87,7 +88,6 @@ function Review({ task, scope, changes, notes, wantedFile }) {
   const { diff, first, error } = changes ?? {};
   const files = diff?.files ?? NONE;
   const { isViewed, isOpen, threadsOf, compose, toggle, mark } = useNotes(task, diff, notes);
-  useResize(sheet, (size) => setWidth(size.width));
   useEffect(() => {
     if (wantedFile) setPlace({ path: wantedFile, jump: true });
   }, [wantedFile]);

@@ -1,5 +1,6 @@
 // Hooks for views that show a lot of text.
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { isTyping } from "./hooks.js";
 import { useLink } from "./mount.jsx";
 
 export const byTouch = () => matchMedia("(pointer: coarse)").matches;
@@ -42,12 +43,10 @@ export function useKeys(keys) {
   useEffect(() => {
     const press = (event) => {
       const path = event.composedPath();
-      const taken = path.some((node) =>
-        node.matches?.("input:not([type=checkbox]), textarea, select, dialog, [contenteditable]"),
-      );
       const ours = path.includes(el) || (model.route && el.checkVisibility());
       const chord = event.ctrlKey || event.metaKey || event.altKey;
-      if (taken || !ours || chord || event.defaultPrevented || !latest.current[event.key]) return;
+      if (isTyping(event) || !ours || chord || event.defaultPrevented || !latest.current[event.key])
+        return;
       event.preventDefault();
       latest.current[event.key]();
     };

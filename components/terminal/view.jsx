@@ -1,12 +1,17 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useLink, useParam } from "../kit/mount.jsx";
-import { Button, Empty, Loading } from "../kit/parts.jsx";
+import { Button, Empty, Icon, Loading } from "../kit/parts.jsx";
 import { byTouch } from "../kit/reading.js";
 import { Screen } from "./screen.jsx";
 
 export { default as css } from "./view.css";
 
-const ARROWS = { Left: ["←", "D"], Down: ["↓", "B"], Up: ["↑", "A"], Right: ["→", "C"] };
+const ARROWS = {
+  Left: ["M19 12H5M11 6l-6 6 6 6", "D"],
+  Down: ["M12 5v14M6 13l6 6 6-6", "B"],
+  Up: ["M12 19V5M6 11l6-6 6 6", "A"],
+  Right: ["M5 12h14M13 6l6 6-6 6", "C"],
+};
 
 const withControl = (text) =>
   /^[ @-_a-z]$/.test(text) ? String.fromCharCode(text.charCodeAt(0) & 31) : text;
@@ -35,11 +40,11 @@ function Keys({ xterm, control, setControl }) {
   };
   return (
     <div class="bottom keys">
-      {key("Escape", "Esc", () => type("\x1b"))}
+      {key("Esc", "Esc", () => type("\x1b"))}
       {key("Tab", "Tab", () => type("\t"))}
-      {key("Control", "Ctrl", holdControl, control)}
-      {Object.entries(ARROWS).map(([name, [face, code]]) =>
-        key(name, face, () => type(arrow(code))),
+      {key("Ctrl", "Ctrl", holdControl, control)}
+      {Object.entries(ARROWS).map(([name, [path, code]]) =>
+        key(name, <Icon path={path} />, () => type(arrow(code))),
       )}
     </div>
   );

@@ -31,7 +31,7 @@ def test_the_keys_that_a_phone_lacks(iwf, repo, visit):
     page.locator(".xterm-screen").tap()
     page.keyboard.type("clear; stty raw -echo; echo go$((1+1)); cat -vt\n")
     expect(screen).to_contain_text("go2")
-    for name in ("Escape", "Tab", "Up", "Left", "Control"):
+    for name in ("Esc", "Tab", "Up", "Left", "Ctrl"):
         page.get_by_role("button", name=name, exact=True).tap()
     page.keyboard.type("cc")
     expect(screen).to_contain_text("^[^I^[[A^[[D^Cc")

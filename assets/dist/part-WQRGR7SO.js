@@ -1,1 +1,0 @@
-import{a,b,c,d}from"./part-ATIGEI6G.js";import"./part-AJJ3ULMT.js";export{a as javascript,b as json,c as jsonld,d as typescript};
