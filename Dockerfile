@@ -5,7 +5,7 @@ RUN apt-get update \
         ca-certificates git openssh-client procps python3 python3-venv ripgrep tini \
     && rm -rf /var/lib/apt/lists/*
 
-ARG AGENTS="@anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai"
+ARG AGENTS="@anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai @earendil-works/pi-coding-agent"
 RUN npm install --global ${AGENTS} && npm cache clean --force
 
 COPY . /source

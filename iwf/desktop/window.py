@@ -1,7 +1,6 @@
 """The window: iwf's page, and nothing else."""
 
 from contextlib import suppress
-from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +16,7 @@ from ..settings import Settings
 from ..web.launcher import sign_in_link
 
 _OUTSIDE_SCHEMES = ("http", "https", "mailto")
+_SIGNED_OUT = "Boolean(document.querySelector('form[action=login]'))"
 
 
 def open_outside(url: QUrl) -> None:
@@ -52,7 +52,7 @@ class Window(QWebEngineView):  # type: ignore[misc]
         profile.downloadRequested.connect(self._save)
         self._page = Page(profile, self)
         self._page.newWindowRequested.connect(self._follow_link)
-        self._page.loadingChanged.connect(self._loaded)
+        self.loadFinished.connect(lambda: self._page.runJavaScript(_SIGNED_OUT, 0, self._loaded))
         self._signing_in = False
         self.setPage(self._page)
         self.setWindowTitle("iwf")
@@ -92,12 +92,10 @@ class Window(QWebEngineView):  # type: ignore[misc]
                 self._page.server_url, self._signing_in = server.url, True
                 self.load(QUrl(f"{link}&{self.url().query(QUrl.FullyEncoded)}"))
 
-    def _loaded(self, loading: Any) -> None:
+    def _loaded(self, signed_out: bool) -> None:
         """After a new token, it signs itself in again: it runs as the user, and can read that."""
-        if loading.status() == loading.LoadStatus.LoadStartedStatus:
-            return
         just_tried, self._signing_in = self._signing_in, False
-        if loading.errorCode() == HTTPStatus.UNAUTHORIZED and not just_tried:
+        if signed_out and not just_tried:
             self._sign_in()
 
     def _follow_link(self, request: Any) -> None:

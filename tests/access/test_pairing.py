@@ -11,7 +11,7 @@ from tornado.websocket import websocket_connect
 
 from iwf.access.codes import CODE_SECONDS, Attempts, Codes
 from iwf.access.keys import Keys
-from iwf.api.events import Text
+from iwf.api.events import Output
 from iwf.errors import Refusal
 from tests.support.devices import Device
 from tests.support.instance import eventually
@@ -132,7 +132,7 @@ def test_a_new_token_signs_everyone_out_and_leaves_agents_as_they_were(own_iwf, 
     assert device.get().status_code == iwf.http("GET", "/api/tasks", False, old).status_code == 401
     assert iwf.client.device.list() == []
     go.touch()
-    said = "".join(event.text for event in iwf.events(iwf.wait(task, "awaiting_review"), Text))
+    said = "".join(event.text for event in iwf.events(iwf.wait(task, "awaiting_review"), Output))
     assert "Outlast it" in said and "An agent may not use device.list" in said
 
 

@@ -63,6 +63,7 @@ def test_with_a_tray(new_iwf, repo, display, tmp_path):
     ]
     assert app("window.close(), window.isVisible()") == [True, False]
     app(f"choose({entry!r})")
+    eventually(lambda: task.id in (app("script('location.search')") or ""))
     app.shows("brief or detailed?")
     assert app("window.isVisible()")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from iwf.api.events import Text
+from iwf.api.events import Output
 from iwf.settings import Settings
 from iwf.startup.managers import Launchd, Systemd
 from tests.support.instance import Instance, eventually
@@ -46,7 +46,7 @@ def test_the_service_finds_the_shell_s_agents_and_never_ends_them(iwf, repo, tmp
     first = iwf.json("service", "install")
     assert first["running"] and iwf.server.pid != by_hand
     task = iwf.add(repo, command="my-agent")
-    eventually(lambda: iwf.events(task, Text))
+    eventually(lambda: iwf.events(task, Output))
     before_upgrade = iwf.server.pid
     iwf.run("service", "install")
     assert iwf.server.pid != before_upgrade
@@ -57,8 +57,8 @@ def test_the_service_finds_the_shell_s_agents_and_never_ends_them(iwf, repo, tmp
     assert iwf.run("service", "status", check=False).returncode == 1
     iwf.start()
     go.touch()
-    events = iwf.events(iwf.wait(task, "awaiting_review"), Text)
-    assert "".join(event.text for event in events).split() == ["hello", "done"]
+    events = iwf.events(iwf.wait(task, "awaiting_review"), Output)
+    assert " ".join(event.text for event in events).split() == ["hello", "done"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="it stands in for systemd")
