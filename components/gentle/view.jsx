@@ -29,12 +29,12 @@ function Profiles({ file, roles, attempt, askName, chosen, choose }) {
       askName("Import profile", "Import", nameInExport(text), "profile.import", { text }),
     );
   const adding = (
-    <>
+    <div class="row">
       <Button icon="plus" onClick={() => askName("New profile", "Create", "", "profile.add")}>
         New profile
       </Button>
       <Button onClick={importFile}>Import</Button>
-    </>
+    </div>
   );
   if (!name) {
     return (
@@ -42,7 +42,7 @@ function Profiles({ file, roles, attempt, askName, chosen, choose }) {
         title="No profiles yet"
         text="A profile names a model and an effort for each role. Each Gentle Shell task can use its own."
       >
-        <div class="row">{adding}</div>
+        {adding}
       </Empty>
     );
   }

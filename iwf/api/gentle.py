@@ -58,7 +58,7 @@ class AddProfile(Operation[Profiles]):
 
 @operation("profile.rename", "POST /gentle/profiles/{name}/rename")
 class RenameProfile(Operation[Profiles]):
-    """Rename a profile. Tasks that use it follow."""
+    """Rename a profile. Tasks and saved agents that use it follow."""
 
     name: Name
     to: NewName
@@ -67,7 +67,7 @@ class RenameProfile(Operation[Profiles]):
 
 @operation("profile.delete", "POST /gentle/profiles/{name}/delete", confirm="Delete this profile?")
 class DeleteProfile(Operation[Profiles]):
-    """Delete a profile that is neither active nor used by an open task."""
+    """Delete a profile that is neither active nor in use."""
 
     name: Name
     seen: Seen = None

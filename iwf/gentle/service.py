@@ -11,11 +11,13 @@ from ..agents.runtimes import runtime_named
 from ..agents.service import Agents
 from ..api import gentle as api
 from ..api.gentle import Route
+from ..api.saved_agents import EditAgent
 from ..api.task import Task
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid, missing
 from ..host.environment import user_environment
 from ..lifecycle.transitions import CLOSED
+from ..roster.service import Roster
 from ..tasks.text import checked_text
 from .documents import Document, Json, changed, envelope, formatted, parse, version_of
 from .pin import pin
@@ -51,7 +53,11 @@ class Gentle(Service):
         content["profiles"] = {new if n == old else n: c for n, c in content["profiles"].items()}
         if content.get("active") == old:
             content["active"] = new
-        shown, users = _saved(store), self._tasks_using(old)
+        shown, roster = _saved(store), self.engine.service(Roster)
+        for agent in [agent for agent in roster.by_name.values() if agent.profile == old]:
+            await roster.edit(EditAgent(name=agent.name, profile=new))
+        tasks = self.ledger.plan.tasks.values()
+        users = [task for task in tasks if task.profile == old and task.state not in CLOSED]
         with self.ledger.change() as change:
             for task in users:
                 change.update(task.id, profile=new)
@@ -66,9 +72,7 @@ class Gentle(Service):
         _named(store, name := request.name)
         if store.content.get("active") == name:
             raise Refusal(f"{name} is the active profile.", "Activate another first.")
-        if users := self._tasks_using(name):
-            cause = f"The task “{users[0].title}” ({users[0].id}) uses {name}."
-            raise Refusal(cause, "Give it another profile, or merge or discard it first.")
+        self.engine.service(Roster).refuse_if_used(name, "profile")
         del store.content["profiles"][name]
         return _saved(store)
 
@@ -184,13 +188,6 @@ class Gentle(Service):
         models.save()
         for role in routes.keys() & files.keys():
             files[role].set_route(routes[role])
-
-    def _tasks_using(self, name: str) -> list[Task]:
-        return [
-            t
-            for t in self.ledger.plan.tasks.values()
-            if t.profile == name and t.state not in CLOSED
-        ]
 
     def _apply_profile(self, start: Start) -> None:
         task = start.task

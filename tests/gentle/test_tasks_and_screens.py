@@ -25,7 +25,9 @@ def test_a_task_runs_under_its_profile(new_iwf, gentle_files, model_port, repo):
 
     with pytest.raises(Refusal, match=task.id):
         iwf.client.profile.delete("deep")
+    iwf.client.agent.add("thinker", runtime="gentle-shell", profile="deep")
     iwf.client.profile.rename("deep", "deeper")
+    assert iwf.client.agent.list()[0].profile == "deeper"
     assert '"deeper"' in Path(task.worktree, ".pi/gentle-ai/profile.json").read_text()
     task = iwf.task.finish(task.id)
     assert (task.profile, task.files_changed) == ("deeper", 0)
@@ -70,3 +72,14 @@ def test_profiles_and_models_in_the_browser(iwf, files, visit, repo):
     model.fill("acme/global")
     page.keyboard.press("Enter")
     assert "acme/global" in eventually(lambda: files.models.exists() and files.models.read_text())
+
+
+def test_the_task_form_offers_the_profiles(iwf, files, visit, repo):
+    workspace = iwf.client.workspace.add(repo.path, runtime="gentle-shell").name
+    page = visit(iwf, f"?workspace={workspace}&dialog=task")
+    page.get_by_placeholder("What should the agent do?").fill("Think")
+    page.get_by_text("More options").click()
+    page.get_by_role("combobox", name="Profile").select_option("deep")
+    page.get_by_role("button", name="Add for later").click()
+    (task,) = eventually(lambda: iwf.task.list(workspace=workspace))
+    assert (task.runtime, task.profile) == ("gentle-shell", "deep")

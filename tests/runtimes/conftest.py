@@ -2,7 +2,8 @@ import pytest
 
 from iwf.agents.runtimes import RUNTIMES
 from iwf.api.events import Text
-from tests.support.instance import Instance
+from tests.support.conversation import Conversation
+from tests.support.instance import PATH, Instance
 from tests.support.programs import agent_environment
 
 
@@ -38,3 +39,17 @@ def agent(request, tmp_path_factory, model_port):
     yield bench
     bench.iwf.close()
     assert "Traceback" not in bench.iwf.log, bench.iwf.log
+
+
+@pytest.fixture
+def converse(name, tmp_path, model_port, repo):
+    """Starts the CLI that the test's `name` stands for, given a task's fields and a `Start`'s."""
+    env, made = {"PATH": PATH} | agent_environment(name, tmp_path, model_port), []
+
+    def make(task, **given):
+        made.append(Conversation(name, {"HOME": str(tmp_path)} | env, repo, task, **given))
+        return made[-1]
+
+    yield make
+    for conversation in made:
+        conversation.close()

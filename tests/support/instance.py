@@ -17,6 +17,7 @@ from iwf.settings import Settings
 ROOT = Path(__file__).parents[2]
 GIT_CONFIG = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n"
 PATH = os.pathsep.join(dict.fromkeys([str(Path(shutil.which("git")).parent), "/usr/bin", "/bin"]))
+CLIS = ("CLAUDE", "CODEX", "GEMINI", "OPENCODE", "PI", "GENTLE_SHELL", "CURSOR")
 
 
 def eventually(condition, seconds=30):
@@ -44,7 +45,7 @@ class Instance:
             "PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring",
             "IWF_HOME": str(self.home),
             "IWF_PORT": "0",
-            "IWF_CLAUDE_BIN": str(self.folder / "no-such-claude"),
+            **{f"IWF_{cli}_BIN": str(self.folder / f"no-such-{cli.lower()}") for cli in CLIS},
             **env,
         }
         self.settings = Settings(self.home)

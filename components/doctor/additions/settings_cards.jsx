@@ -59,7 +59,7 @@ export default function AgentClis() {
     <section class="card stack" aria-label="Agent CLIs">
       <style>{STYLE}</style>
       <div class="row">
-        <h3 class="grow">Agent CLIs</h3>
+        <h2 class="grow">Agent CLIs</h2>
         <Button kind="quiet" onClick={() => setRound(round + 1)}>
           Check again
         </Button>

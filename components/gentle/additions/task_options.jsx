@@ -1,3 +1,4 @@
+import { useEffect } from "preact/hooks";
 import { Field, Problem } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
 
@@ -21,10 +22,11 @@ function Choice({ chosen, set }) {
   );
 }
 
-export default function Profile({ values, extra, set, task }) {
-  return (
-    values.runtime === "gentle-shell" && (
-      <Choice chosen={extra.profile ?? task?.profile} set={set} />
-    )
-  );
+export default function Profile({ values, extra, set }) {
+  const gentle = values.runtime === "gentle-shell";
+  const chosen = extra.profile ?? values.profile;
+  useEffect(() => {
+    if (chosen && !gentle) set({ profile: "" });
+  }, [chosen, gentle, set]);
+  return gentle && <Choice chosen={chosen} set={set} />;
 }

@@ -87,10 +87,11 @@ class CodexCodec(JsonRpc):
             for i in letter.images
         ]
         shared = {"threadId": self.thread, "input": parts, "clientUserMessageId": letter.id or None}
+        if letter.id or not self.running:  # the user has moved on
+            yield from self._drop_loose()
         if self.running:
             yield self._call("turn/steer", expectedTurnId=self.turn, **shared)
         else:
-            yield from self._drop_loose()
             yield self._call("turn/start", effort=self.effort, **shared)
 
     def _abort(self) -> Iterator[Outcome]:

@@ -59,7 +59,7 @@ class Dialogue(Codec):
     def decode(self, line: bytes) -> Iterable[Outcome]:
         found: list[Outcome] = []
         try:
-            found.extend(self._translate(_read(line)))
+            found.extend(self._translate(parsed(line)))
         except _UNREADABLE:
             found.extend(super().decode(line) if line.strip() else ())
         return found
@@ -118,7 +118,7 @@ class Dialogue(Codec):
         yield TurnEnded("failed", f"{reason} Resume to start a new conversation on the same files.")
 
 
-def _read(line: bytes) -> Any:
+def parsed(line: bytes) -> Any:
     try:
         return _parse(line)
     except ValueError:

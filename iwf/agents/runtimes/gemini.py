@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import ClassVar
 
 from ...api.events import ToolCall, Usage
+from ...api.runtime import Model
 from ..codec import Invocation, Outcome, Runtime, Spending, Start, can, home_path
 from .acp import AcpCodec
 from .dialogue import Json
@@ -21,7 +22,13 @@ class GeminiCodec(AcpCodec):
     login: ClassVar[str] = "Run gemini in a terminal and log in, or set GEMINI_API_KEY."
 
     routed_to: str | None = None
-    """The model that `auto` last stood for."""
+    """The model that `auto` last stood for. Until then, the first that it could stand for."""
+
+    def _note_options(self, result: Json) -> list[Model]:
+        models = super()._note_options(result)
+        named = (str(m.id) for m in models if not str(m.id).startswith("auto"))
+        self.routed_to = self.routed_to or next(named, None)
+        return models
 
     def _words(self, content: Json) -> str:
         return super()._words(content).removeprefix("****\n")  # the title of a thought without one

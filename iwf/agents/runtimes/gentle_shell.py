@@ -4,12 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Literal
 
-import msgspec
-
 from ...api.events import Subagent, Subagents
 from ..codec import Invocation, Outcome, Start, home_path
 from . import pi
-from .dialogue import Json
+from .dialogue import Json, parsed
 
 _STATES: dict[str, Literal["queued", "running", "completed", "failed", "aborted"]] = {
     "queued": "queued",
@@ -36,7 +34,7 @@ class GentleShellCodec(pi.PiCodec):
 
     def _widget(self, request: Json) -> Iterator[Outcome]:
         if request.get("widgetKey") == "gentle-agents" and (lines := request.get("widgetLines")):
-            latest = [_subagent(task["summary"]) for task in msgspec.json.decode(lines[0])["tasks"]]
+            latest = [_subagent(task["summary"]) for task in parsed(lines[0].encode())["tasks"]]
             # Up to 256 KiB come several times a second, of which little is news.
             if latest != self.subagents:
                 self.subagents = latest

@@ -12,7 +12,7 @@ from ...api.events import Question, TurnEnded
 from ...api.runtime import Model
 from ..codec import Invocation, Offer, Outcome, Runtime, Session, Start, Woke, Write, can, home_path
 from . import tools
-from .dialogue import Dialogue, Json, Letter, slash_commands, text_of
+from .dialogue import Dialogue, Json, Letter, parsed, slash_commands, text_of
 from .failures import failure
 from .instructions import instructions
 from .permissions import needs_no_asking, permission
@@ -29,7 +29,9 @@ _BOOKKEEPING = (
     *("tool_execution_update", "auto_retry_end", "compaction_start", "bash_"),
 )
 # Extensions' tools that only talk to the user or look at their own state.
-_HARMLESS = re.compile(r"(?!mcp__)(\w+_)?(ask(_user\w*)?|questions?|todo|status|result)")
+_HARMLESS = re.compile(
+    r"(?!mcp__)((\w+_)?ask(_user\w*)?|question\w*|todo|subagent_(status|result))"
+)
 
 
 def invocation(start: Start) -> Invocation:
@@ -93,6 +95,9 @@ class PiCodec(Dialogue):
     def _abort(self) -> Iterator[Outcome]:
         yield _command("clear_queue")
         yield _command("abort")
+        yield from self._cancel_dialogs()
+
+    def _cancel_dialogs(self) -> Iterator[Outcome]:
         while self.dialogs:
             dialog_id, _ = self.dialogs.popitem()
             yield _respond(dialog_id, cancelled=True)
@@ -210,8 +215,7 @@ class PiCodec(Dialogue):
     def _settle(self, aborted: bool) -> Iterator[Outcome]:
         ended = TurnEnded("aborted") if aborted else self.ending or TurnEnded("completed")
         self.working, self.ending = False, None
-        while self.dialogs:  # they have timed out
-            yield events.Answered(self.dialogs.popitem()[0])
+        yield from self._cancel_dialogs()
         if ended.outcome == "aborted":
             self._take_back()
         yield from self._end(ended)
@@ -226,7 +230,7 @@ class PiCodec(Dialogue):
             yield _respond(dialog_id, value=self.instructions)
             self.instructions = ""
         elif title == "iwf:permission":
-            wanted = msgspec.json.decode(request["placeholder"])
+            wanted = parsed(request["placeholder"].encode())
             call = self._call(dialog_id, wanted["name"], wanted["input"])
             if _HARMLESS.fullmatch(call.name) or needs_no_asking(
                 self, call, tools.paths_in(call.input)
