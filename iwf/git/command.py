@@ -88,7 +88,7 @@ def _execute(
             start_new_session=True,
         )
     except GitCommandNotFound:
-        raise Refusal("git was not found on PATH.", "Install git 2.38 or newer.") from None
+        raise Refusal("git was not found on PATH.", "Install git 2.39 or newer.") from None
     process = handle.proc
     assert process
     try:
