@@ -43,6 +43,8 @@ class Agents(Service):
         super().__init__(engine)
         self.launches: dict[str, Launch] = {}
         """Each task's newest, which may have closed."""
+        self.askers: dict[str, Callable[[Task, str], None]] = {}
+        """Who takes the answers to iwf's own questions, by the part of their id before a colon."""
         self.contributors: list[starting.Contributor] = []
         self.checks: list[Callable[[Task], None]] = []
         """Each may refuse to let a task's agent take another turn."""
@@ -122,6 +124,10 @@ class Agents(Service):
     async def answer(self, request: api.AnswerQuestion) -> Task:
         text, task = checked_text(request.text, "answer"), self.ledger[request.id]
         question, launch = task.question, self.launches.get(task.id)
+        asker = question and self.askers.get(question.id.partition(":")[0])
+        if question and asker and request.question in (None, question.id):
+            asker(task, text)
+            return self.ledger.plan.show(task.id)
         if not (question and launch and request.question in (None, question.id)):
             raise Refusal(
                 f"Task {task.id} has no {'such ' if question else ''}open question.",

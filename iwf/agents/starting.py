@@ -72,7 +72,9 @@ def build_command(
 
 def check_folder(start: Start) -> None:
     inside = Path(start.cwd).resolve().is_relative_to(Path(start.task.worktree or "").resolve())
-    if not (inside and Path(start.cwd).is_dir()):
+    # Only a workflow's file can name such a folder, and the user has agreed to that.
+    chosen = Path(start.task.work_dir or "").is_absolute()
+    if not ((inside or chosen) and Path(start.cwd).is_dir()):
         raise Refusal(
             f"The agent's working folder, {start.cwd}, is not a folder in the worktree.",
             "Create it there or correct the setting, then resume the task.",

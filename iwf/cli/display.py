@@ -18,7 +18,7 @@ _COLOURS = {
     **dict.fromkeys(["starting", "running", "finishing", "merging"], "blue"),
     **dict.fromkeys(["waiting", "rate_limited", "interrupted", "warning"], "yellow"),
     **dict.fromkeys(["failed", "conflict", "problem"], "red"),
-    **dict.fromkeys(["merged", "ok"], "green"),
+    **dict.fromkeys(["merged", "done", "succeeded", "ok"], "green"),
     "idle": "cyan",
     "awaiting_review": "magenta",
 }

@@ -1,6 +1,7 @@
 """Running checks on a commit, and remembering which trees have passed."""
 
 import hashlib
+import shlex
 from collections.abc import Sequence
 
 from sqlmodel import Session, col, select
@@ -21,7 +22,9 @@ from .tables import CheckRunRow
 
 
 def commands_for(workspace: Workspace, tasks: Sequence[Task]) -> list[str]:
-    lines = (line.strip() for line in (workspace.check, *(task.check or "" for task in tasks)))
+    # A workflow's step may be meant to break things. The workspace's check is for the result.
+    usual = "" if any(task.step for task in tasks) else workspace.check
+    lines = (line.strip() for line in (usual, *(task.check or "" for task in tasks)))
     return list(dict.fromkeys(filter(None, lines)))
 
 
@@ -49,7 +52,9 @@ class Checks(Service):
         prepared = False
         for command in commands:
             subject = hashlib.sha256(f"{tree}\0{job.workspace.setup}\0{command}".encode())
-            row = passed = self._passed(job.workspace, subject.hexdigest())
+            # A step's check may look at more than the tree, such as a folder outside it.
+            afresh = any(task.step for task in job.tasks)
+            row = passed = None if afresh else self._passed(job.workspace, subject.hexdigest())
             if row is None:
                 if not prepared:
                     await self._prepare(job, commit, on_bench)
@@ -73,7 +78,9 @@ class Checks(Service):
     async def _execute(self, job: Job, command: str, subject: str) -> CheckRunRow:
         batch = f" {len(job.tasks)} tasks together" if len(job.tasks) > 1 else ""
         self.engine.service(SettingUp).show_activity(job, f"Checking{batch}: {command}")
-        outcome = await self.engine.service(Shell).run(job, command)
+        folder = next((task.work_dir for task in job.tasks if task.step), None)
+        line = f"cd -- {shlex.quote(folder)} || exit\n{command}" if folder else command
+        outcome = await self.engine.service(Shell).run(job, line)
         row = CheckRunRow(workspace=job.workspace.name, subject=subject, **outcome._asdict())
         with self.engine.database.transaction() as session:
             session.add(row)

@@ -1,6 +1,7 @@
 """Saving agents, and working out which agent a task gets."""
 
 from collections import Counter
+from collections.abc import Callable
 from typing import Any
 
 import msgspec
@@ -35,6 +36,8 @@ class Roster(Service):
             documents = session.exec(select(SavedAgentRow.document))
             found = [msgspec.json.decode(document, type=SavedAgent) for document in documents]
         self.by_name = {agent.name: agent for agent in found}
+        self.setups: list[Callable[[Task], AgentSetup | None]] = []
+        """Asked before the saved agents, for a task whose agent comes from elsewhere."""
         self.ledger.plan.gates.append(self._at_capacity)
 
     def named(self, name: str) -> SavedAgent:
@@ -46,6 +49,8 @@ class Roster(Service):
 
     def setup_of(self, task: Task) -> AgentSetup:
         """Its saved agent as that is now, or an empty one."""
+        if setup := next(filter(None, (source(task) for source in self.setups)), None):
+            return setup
         return self.named(task.agent) if task.agent else AgentSetup()
 
     def resolve(self, choice: AgentChoice, workspace: Workspace | None) -> AgentChoice:

@@ -46,6 +46,17 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("day"),
     )
     op.create_table(
+        "workflow",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "workflow_consent",
+        sa.Column("digest", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("digest"),
+    )
+    op.create_table(
         "workspace",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("path", sa.String(), nullable=False),
@@ -89,6 +100,21 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("workspace"),
     )
+    op.create_table(
+        "run",
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("workspace", sa.String(), nullable=False),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.Column("state", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    with op.batch_alter_table("run", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_run_created_at"), ["created_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_run_state"), ["state"], unique=False)
+        batch_op.create_index(batch_op.f("ix_run_workspace"), ["workspace"], unique=False)
+
     op.create_table(
         "spare",
         sa.Column("workspace", sa.String(), nullable=False),
@@ -262,6 +288,21 @@ def upgrade() -> None:
     with op.batch_alter_table("rewind", schema=None) as batch_op:
         batch_op.create_index(batch_op.f("ix_rewind_task_id"), ["task_id"], unique=False)
 
+    op.create_table(
+        "run_order",
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["run.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id"),
+    )
+    op.create_table(
+        "run_step",
+        sa.Column("run_id", sa.String(), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["run_id"], ["run.id"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("run_id", "id"),
+    )
     op.create_table(
         "ticket",
         sa.Column("connection", sa.String(), nullable=False),

@@ -1,1 +1,0 @@
-import{a,b,c,d}from"./part-2Y2FTE54.js";import"./part-AW4JSBBB.js";import"./part-RB6EJ7BS.js";import"./part-AYHZPDM5.js";export{d as css,b as cssCompletionSource,c as cssLanguage,a as defineCSSCompletionSource};

@@ -1,0 +1,1 @@
+import{a,b,c,d}from"./part-BXYTCMVJ.js";import"./part-GCWBVXME.js";import"./part-BAA3J4FN.js";import"./part-AYHZPDM5.js";export{d as css,b as cssCompletionSource,c as cssLanguage,a as defineCSSCompletionSource};

@@ -1,1 +1,0 @@
-import{a,b,c,d,e}from"./part-VRFN44V5.js";import"./part-6S7XQNBM.js";import"./part-NPAX2YL3.js";import"./part-2Y2FTE54.js";import"./part-AW4JSBBB.js";import"./part-RB6EJ7BS.js";import"./part-AYHZPDM5.js";export{e as autoCloseTags,d as html,a as htmlCompletionSource,b as htmlCompletionSourceWith,c as htmlLanguage};

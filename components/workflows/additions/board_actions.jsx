@@ -1,0 +1,120 @@
+// "Plan this": a goal for a planner agent, and the drafts that it proposes.
+import { useState } from "preact/hooks";
+import { useLink } from "../../kit/mount.jsx";
+import {
+  Button,
+  ConfirmButton,
+  Dialog,
+  Field,
+  Problem,
+  plural,
+  useDraft,
+} from "../../kit/parts.jsx";
+import { useQuery } from "../../kit/query.js";
+
+function Goal({ workspace, onClose }) {
+  const link = useLink();
+  const [goal, setGoal] = useDraft(`plan.${workspace}`);
+  const [chosen, choose] = useState("{}");
+  const [error, setError] = useState();
+  const { data: runtimes = [] } = useQuery("runtime.list");
+  const { data: agents = [] } = useQuery("agent.list");
+  const planners = [
+    ["The workspace's agent", {}],
+    ...agents.map(({ name }) => [name, { agent: name }]),
+    ...runtimes
+      .filter(({ can, problem }) => can.includes("mcp") && !problem)
+      .map(({ name, label }) => [label, { runtime: name }]),
+  ];
+  const start = () =>
+    link.call("plan.start", { goal, workspace, ...JSON.parse(chosen) }).then((task) => {
+      setGoal("");
+      onClose();
+      link.navigate({ task: task.id });
+    }, setError);
+  return (
+    <Dialog title="Plan this" onClose={onClose}>
+      <p class="muted">
+        A planner reads the repository and proposes tasks. They appear as drafts, and none starts
+        until you accept it.
+      </p>
+      <Field label="Goal">
+        <textarea
+          class="input"
+          rows="5"
+          value={goal}
+          onInput={({ target }) => setGoal(target.value)}
+        />
+      </Field>
+      <Field label="Planner">
+        <select class="input" value={chosen} onChange={({ target }) => choose(target.value)}>
+          {planners.map(([label, choice]) => (
+            <option key={JSON.stringify(choice)} value={JSON.stringify(choice)}>
+              {label}
+            </option>
+          ))}
+        </select>
+      </Field>
+      <Problem error={error} />
+      <div class="actions">
+        <Button onClick={onClose}>Cancel</Button>
+        <Button kind="primary" disabled={!goal.trim()} onClick={start}>
+          Plan
+        </Button>
+      </div>
+    </Dialog>
+  );
+}
+
+function Drafts({ workspace, drafts, onClose }) {
+  const link = useLink();
+  // By id, so that a draft that comes in meanwhile is not accepted unseen.
+  const act = (verb, more) =>
+    link
+      .attempt(`plan.${verb}`, { workspace, task: drafts.map(({ id }) => id), ...more })
+      .then(onClose);
+  const titles = Object.fromEntries(drafts.map(({ id, title }) => [id, title]));
+  return (
+    <Dialog title={plural(drafts.length, "draft")} onClose={onClose}>
+      <p class="muted">To change one first, open its card on the board.</p>
+      <ol style="margin: 0; padding-left: 22px; overflow-wrap: anywhere">
+        {drafts.map(({ id, title, after }) => (
+          <li key={id}>
+            {title}
+            <span class="muted">
+              {Object.keys(after).map((key) => ` · after ${titles[key] ?? key}`)}
+            </span>
+          </li>
+        ))}
+      </ol>
+      <div class="actions">
+        <ConfirmButton question="Delete these drafts?" onConfirm={() => act("dismiss")}>
+          Delete all
+        </ConfirmButton>
+        <Button onClick={() => act("accept")}>Accept all</Button>
+        <Button kind="primary" onClick={() => act("accept", { start: true })}>
+          Accept and start
+        </Button>
+      </div>
+    </Dialog>
+  );
+}
+
+export default function PlanThis({ workspace }) {
+  const [open, setOpen] = useState();
+  const { data: drafts = [] } = useQuery("task.list", { workspace, state: ["draft"] }, "drafts");
+  const close = () => setOpen();
+  return (
+    <>
+      {drafts.length > 0 ? (
+        <Button onClick={() => setOpen("drafts")}>Review {plural(drafts.length, "draft")}</Button>
+      ) : (
+        <Button kind="quiet" onClick={() => setOpen("goal")}>
+          Plan this
+        </Button>
+      )}
+      {open === "goal" && <Goal workspace={workspace} onClose={close} />}
+      {open === "drafts" && <Drafts {...{ workspace, drafts }} onClose={close} />}
+    </>
+  );
+}

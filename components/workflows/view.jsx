@@ -1,0 +1,78 @@
+import { useEffect, useState } from "preact/hooks";
+import { graphCss } from "../board/graph.jsx";
+import { Button, Loading, Problem, plural } from "../kit/parts.jsx";
+import { useQuery } from "../kit/query.js";
+import { partsCss, useRoute, when } from "../runs/parts.jsx";
+import { ImportDialog } from "./dialogs.jsx";
+import workflowsCss from "./view.css";
+
+export const css = graphCss + partsCss + workflowsCss;
+
+const SECTIONS = { saved: "Yours", repository: "In your repositories", template: "Templates" };
+
+function Tile({ entry, onOpen }) {
+  const { schedule } = entry;
+  const facts = [
+    plural(entry.steps, "step"),
+    entry.workspace,
+    entry.has_hook && "webhook",
+    schedule && `next ${when(schedule.next_at)}`,
+  ];
+  const problem = entry.problem ?? schedule?.problem;
+  return (
+    <button type="button" class="card tile" onClick={onOpen}>
+      <strong class="clip">{entry.name}</strong>
+      <span class={problem ? "about error" : "about muted"}>{problem ?? entry.description}</span>
+      <span class="clip muted small">{facts.filter(Boolean).join(" · ")}</span>
+    </button>
+  );
+}
+
+function Gallery({ go }) {
+  const { data: entries, error } = useQuery("workflow.list", {}, "workflows");
+  const [importing, setImporting] = useState(false);
+  const open = ({ id }) => go({ workflow: id });
+  return (
+    <div class="page gallery">
+      <div class="stack roomy">
+        <div class="row wrap">
+          <div class="heading">
+            <h1>Workflows</h1>
+            <p class="muted">Write a pipeline of agents once, and run it on anything.</p>
+          </div>
+          <Button onClick={() => setImporting(true)}>Import</Button>
+          <Button kind="primary" icon="plus" onClick={() => go({ workflow: "+" })}>
+            New workflow
+          </Button>
+        </div>
+        <Problem error={error} />
+        {Object.entries(SECTIONS).map(([source, title]) => {
+          const here = entries?.filter((entry) => entry.source === source) ?? [];
+          return (
+            here.length > 0 && (
+              <section key={source} class="stack" aria-label={title}>
+                <h2>{title}</h2>
+                <div class="tiles">
+                  {here.map((entry) => (
+                    <Tile key={entry.id} entry={entry} onOpen={() => open(entry)} />
+                  ))}
+                </div>
+              </section>
+            )
+          );
+        })}
+      </div>
+      {importing && <ImportDialog onClose={() => setImporting(false)} onDone={open} />}
+    </div>
+  );
+}
+
+export default function Workflows() {
+  const [route, go] = useRoute();
+  const [editor, setEditor] = useState();
+  useEffect(() => {
+    if (route.workflow) import("./editor.jsx").then(setEditor);
+  }, [route.workflow]);
+  if (!route.workflow) return <Gallery go={go} />;
+  return editor ? <editor.default id={route.workflow} go={go} /> : <Loading />;
+}

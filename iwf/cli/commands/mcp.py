@@ -1,0 +1,17 @@
+"""Serving iwf's operations to an MCP client."""
+
+from ...settings import Settings
+from ..operations import command
+
+
+@command
+def mcp(as_json: bool, yes: bool) -> None:
+    """Offer iwf's operations to an MCP client, on standard input and output."""
+    import asyncio
+
+    from ...planning.tool_server import serve
+
+    asyncio.run(serve(Settings()))
+
+
+COMMANDS = {"mcp": mcp}

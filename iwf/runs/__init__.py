@@ -1,0 +1,1 @@
+"""Runs of workflows. Each step that is due becomes an ordinary task."""

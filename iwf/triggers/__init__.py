@@ -1,0 +1,1 @@
+"""Webhooks and schedules that start saved workflows."""

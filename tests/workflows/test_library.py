@@ -1,0 +1,121 @@
+"""Importing with consent, a repository's workflows, and triggers."""
+
+import json
+import sqlite3
+from datetime import datetime
+from zoneinfo import ZoneInfo
+
+import pytest
+
+from iwf.errors import Refusal
+from iwf.triggers.service import next_time
+from tests.support.instance import eventually
+from tests.support.workflows import changed, flow, outputs, rest, step
+
+FILE = """\
+name: Greet  # for everybody
+agents:
+  - name: Greeter
+    provider: custom
+    command: echo "$WORD"
+    env:
+      WORD: hello-secret  # keep this private
+steps:
+  - {id: a, name: A, agent: Greeter, prompt: Hi, check: test -d .}
+"""
+
+
+def test_import_shows_what_will_run_and_waits_for_agreement(own_iwf, tmp_path):
+    iwf = own_iwf
+    (file := tmp_path / "greet.yaml").write_text(FILE)
+    refused = iwf.run("workflow", "import", file, check=False)
+    assert refused.returncode == 1
+    for shown in ("a new saved agent", '$ echo "$WORD"', "WORD=hello-secret", "$ test -d ."):
+        assert shown in refused.stderr
+    assert iwf.client.agent.list() == []
+
+    assert iwf.json("workflow", "import", file, "--yes")["id"] == "greet"
+    assert outputs(rest(iwf, iwf.client.workflow.run(workflow="Greet")))["a"] == "hello-secret"
+    shared = iwf.run("workflow", "export", "greet").stdout
+    assert "hello-secret" not in shared
+    assert "# for everybody" in shared and "# keep this private" in shared
+
+    # An agent that exists is kept, with its secret, until it is edited in the workflow.
+    file.write_text(shared.replace("Greeter", "GREETER").replace("echo", "echo other"))
+    second = iwf.json("workflow", "import", file, "--yes")["id"]
+    assert [agent.name for agent in iwf.client.agent.list()] == ["Greeter"]
+    assert outputs(rest(iwf, iwf.client.workflow.run(workflow=second)))["a"] == "hello-secret"
+    shown = iwf.client.workflow.show(second)
+    iwf.client.workflow.save(shown.text.replace("other", "mine"), workflow=second)
+    assert outputs(rest(iwf, iwf.client.workflow.run(workflow=second)))["a"] == "mine"
+    with pytest.raises(Refusal, match="saved from elsewhere"):
+        iwf.client.workflow.save(shown.text, workflow=second, revision=shown.revision)
+
+
+def test_a_repositorys_workflow_needs_agreement_again_when_it_changes(iwf, repo):
+    repo.commit({".iwf/workflows/tidy.json": flow(step("a", "touch tidy"))})
+    key = f"{iwf.client.workspace.add(repo.path).name}:tidy.json"
+    library = iwf.client.workflow
+    assert key in [entry.id for entry in library.list()]
+    with pytest.raises(Refusal, match="not agreed"):
+        library.run(workflow=key)
+    digest = library.preview(workflow=key).digest
+    assert changed(iwf, rest(iwf, library.run(workflow=key, agree=digest)).task_id) == ["tidy"]
+    assert library.preview(workflow=key).agreed
+    repo.commit({".iwf/workflows/tidy.json": flow(step("a", "touch other"))})
+    with pytest.raises(Refusal, match="changed since"):
+        library.run(workflow=key, agree=digest)
+
+
+def test_tasks_of_the_board_become_a_workflow(iwf, repo):
+    first = iwf.add(repo, "Make it", start=False, command="echo one > made")
+    iwf.add(repo, "2 reads", start=False, command="cat made", after=[first.id])
+    saved = iwf.json("workflow", "from-tasks", "Pair", first.id, "--linked")
+    run = rest(iwf, iwf.client.workflow.run(workflow=saved["id"], workspace=repo.path))
+    assert outputs(run) == {"make-it": "", "step-2-reads": "one"}
+
+
+def test_a_webhooks_token_starts_its_workflow_and_nothing_else(iwf, repo):
+    library = iwf.client.workflow
+    text = flow(step("a", "echo {{inputs.v}}"), inputs=[{"key": "v", "required": True}])
+    mine, other = library.save(text).id, library.save(text).id
+    path = library.hook(mine, workspace=repo.path).path
+    token = path.rpartition("/")[2]
+
+    def post(to, body='{"inputs": {"v": 1.10}, "name": "Hooked"}'):
+        return iwf.http("POST", to, signed_in=False, content=body)
+
+    run = rest(iwf, iwf.client.run.show(post(path).json()["id"]))
+    assert (run.name, run.trigger, outputs(run)) == ("Hooked", "webhook", {"a": "1.10"})
+    assert [post(path, body).status_code for body in ("{}", "[", '{"inputs": 1}')] == [400] * 3
+    assert post(f"/api/hooks/{other}/{token}").status_code == 404
+    bearer = {"Authorization": f"Bearer {token}"}
+    assert iwf.http("GET", "/api/runs", signed_in=False, headers=bearer).status_code == 401
+    library.hook(mine)
+    assert post(path).status_code == 404
+
+
+def test_a_schedule_keeps_local_time_across_a_clock_change():
+    paris = ZoneInfo("Europe/Paris")
+    saturday = datetime(2027, 3, 27, 9, tzinfo=paris).timestamp()
+    assert next_time("0 9 * * *", "Europe/Paris", saturday) - saturday == 23 * 3600
+    for cron, zone in [("61 * * * *", "UTC"), ("0 0 30 2 *", "UTC"), ("@daily", "../Paris")]:
+        with pytest.raises(Refusal):
+            next_time(cron, zone, saturday)
+
+
+def test_times_missed_while_no_server_ran_give_one_run(own_iwf):
+    iwf = own_iwf
+    key = iwf.client.workflow.save(flow(step("a", "echo {{inputs.v}}"))).id
+    iwf.run("workflow", "schedule", key, "0 0 1 1 *", "--timezone=Asia/Tokyo", "--input=v=due")
+    iwf.kill()
+    database = sqlite3.connect(iwf.settings.database)
+    with database:
+        entry = json.loads(database.execute("SELECT document FROM workflow").fetchone()[0])
+        entry["schedule"]["next_at"] -= 3 * 366 * 86400
+        database.execute("UPDATE workflow SET document = ?", [json.dumps(entry)])
+    database.close()
+    (run,) = eventually(iwf.start().client.run.list)
+    assert (run.trigger, outputs(rest(iwf, run))) == ("schedule", {"a": "due"})
+    iwf.restart()
+    assert len(iwf.client.run.list()) == 1
