@@ -4,6 +4,8 @@ import statistics
 import time
 from pathlib import Path
 
+import psutil
+
 from .rig import cpu_percent, rig
 
 TASKS = 20
@@ -27,8 +29,12 @@ def _set_line(task, number, text):
 
 
 def _quiet(iwf):
-    while cpu_percent(iwf, lambda: time.sleep(0.5)) > 5:
-        pass
+    server = psutil.Process(iwf.process.pid)
+    while True:
+        before = sum(server.cpu_times()[:4])
+        time.sleep(0.7)
+        if sum(server.cpu_times()[:4]) - before < 0.03:
+            return
 
 
 def measure(files=2000):

@@ -45,6 +45,7 @@ class Trial(NamedTuple):
 class Forecast:
     def __init__(self, repository: Repository) -> None:
         self._repository = repository
+        self._landed: list[str] = []
         self._tip = ""
         self._trials: dict[str, Trial] = {}
         self._neighbours: set[tuple[str, str]] = set()
@@ -53,8 +54,10 @@ class Forecast:
         """Each task's clashing files, by the other task. None stands for the base."""
 
     async def update(
-        self, tip: str, work: Mapping[str, Work], both_land: Callable[[str, str], bool]
+        self, landed: list[str], work: Mapping[str, Work], both_land: Callable[[str, str], bool]
     ) -> None:
+        """`landed` is the base's tip, and then the heads of merged tasks that others build on."""
+        tip = self._tip if landed == self._landed else await self._base_with(landed)
         trials = await self._try_on(tip, work)
         self._find_neighbours(trials)
         pairs = {
@@ -65,12 +68,19 @@ class Forecast:
         new = [commits for commits in pairs.values() if commits not in self._pairs]
         merged = await merge_trees(self._repository, new)
         known = self._pairs | {pair: m.clashes for pair, m in zip(new, merged, strict=True)}
-        self._tip, self._trials = tip, trials
+        self._landed, self._tip, self._trials = landed, tip, trials
         self._pairs = {commits: known[commits] for commits in pairs.values()}
         self.clashes = {key: {None: t.clashes} if t.clashes else {} for key, t in trials.items()}
         for (one, other), commits in pairs.items():
             if files := known[commits]:
                 self.clashes[one][other] = self.clashes[other][one] = files
+
+    async def _base_with(self, landed: list[str]) -> str:
+        """After a squash git does not know that the base has that work, and would see a clash."""
+        parents = await self._repository.independent(*landed)
+        if parents == landed[:1]:
+            return "".join(parents)
+        return await commit_tree(self._repository, f"{landed[0]}^{{tree}}", *parents)
 
     def _find_neighbours(self, trials: dict[str, Trial]) -> None:
         same = {k for k, t in self._trials.items() if k in trials and trials[k].work is t.work}

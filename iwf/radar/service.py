@@ -122,7 +122,9 @@ class Radar(Service):
         ]
         work = {key: done for key in on_base if (done := self._edits.work[key]).files}
         before = forecast.clashes
-        situation = (tip or "", work if tip else {}, self._both_land)
+        below = {pair for key in work for pair in tasks[key].stacked_on.items()}
+        heads = sorted(head for key, head in below if tasks[key].state is State.MERGED)
+        situation = ([tip, *heads] if tip else [], work if tip else {}, self._both_land)
         try:
             await forecast.update(*situation)
         except Refusal:  # `git gc` may have taken the trial merges
