@@ -7,6 +7,7 @@ import { useLink } from "../kit/mount.jsx";
 import { useNear } from "../kit/reading.js";
 
 const MOST_CHARACTERS = 60_000;
+const MOST_MARKS = 1000;
 const SETTLE_MS = 120;
 const ENTITIES = { amp: "&", lt: "<", gt: ">", quot: '"', "#39": "'", nbsp: "\u00a0" };
 
@@ -102,10 +103,15 @@ const NODES = {
 const draw = (tokens) =>
   tokens.map((token) => (NODES[token.type] ? NODES[token.type](token) : token.raw));
 
+/** Pairing a paragraph's emphasis marks takes quadratic time, and could freeze the page. */
+const isTractable = (text) =>
+  text.length <= MOST_CHARACTERS &&
+  text.split("\n\n").every((paragraph) => paragraph.split(/[*_~]/).length <= MOST_MARKS);
+
 export function Markdown({ text }) {
   const nodes = useMemo(() => {
     try {
-      if (text.length <= MOST_CHARACTERS) return draw(Lexer.lex(text, { gfm: true, breaks: true }));
+      if (isTractable(text)) return draw(Lexer.lex(text, { gfm: true, breaks: true }));
     } catch {
       // Nested too deeply for the stack.
     }

@@ -64,7 +64,7 @@ export function File({ id, file, open, viewed, current, eager, toggle, mark, ...
     return (
       <div class="pictures">
         {old_blob && <Picture id={id} blob={old_blob} caption="Before" />}
-        {new_blob && <Picture id={id} blob={new_blob} caption="After" />}
+        {new_blob && <Picture id={id} blob={new_blob} caption={old_blob ? "After" : "New"} />}
       </div>
     );
   };

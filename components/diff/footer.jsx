@@ -17,7 +17,7 @@ export function Footer({ task, diff, comments, children }) {
   useKeys({ R: review });
   const merge = () => link.attempt("task.merge", { ...options, id: task.id, tree: diff.tree });
   return (
-    <footer class="bottom stack">
+    <footer class="bottom">
       {comments.length > 0 && canSend && (
         <div class="row pending">
           <Icon path={ICONS.comment} />
@@ -27,7 +27,7 @@ export function Footer({ task, diff, comments, children }) {
           </Button>
         </div>
       )}
-      <div class="row wrap">
+      <div class="row verbs">
         {children}
         <Verb task={task} verb="discard" />
         <span class="grow" />

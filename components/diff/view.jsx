@@ -53,7 +53,7 @@ function FileTree({ files, selected, isViewed, onOpen }) {
     () =>
       files.map(({ path, risk }) => ({
         path,
-        parts: risk ? ["Read these first", path] : undefined,
+        parts: risk ? ["Read these first", path.split("/").at(-1)] : undefined,
       })),
     [files],
   );

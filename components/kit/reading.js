@@ -3,6 +3,8 @@ import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { isTyping } from "./hooks.js";
 import { useLink } from "./mount.jsx";
 
+const KEYS_OF = new WeakMap();
+
 export const byTouch = () => matchMedia("(pointer: coarse)").matches;
 
 /** Whether the element has ever come near the visible part of the `.scroller` that holds it. */
@@ -34,16 +36,18 @@ export function useResize(element, callback) {
 
 /**
  * Single keys, outside text fields and dialogs, while the view is visible. On iwf's own page they
- * work wherever the focus is; in a notebook only while it is inside the view.
+ * work unless the focus is in another view with that key; in a notebook only inside the view.
  */
 export function useKeys(keys) {
   const { el, model } = useLink();
   const latest = useRef();
   latest.current = keys;
   useEffect(() => {
+    KEYS_OF.set(el, new Set([...(KEYS_OF.get(el) ?? []), ...Object.keys(latest.current)]));
     const press = (event) => {
       const path = event.composedPath();
-      const ours = path.includes(el) || (model.route && el.checkVisibility());
+      const focused = path.find((node) => KEYS_OF.get(node)?.has(event.key));
+      const ours = focused ? focused === el : model.route && el.checkVisibility();
       const chord = event.ctrlKey || event.metaKey || event.altKey;
       if (isTyping(event) || !ours || chord || event.defaultPrevented || !latest.current[event.key])
         return;

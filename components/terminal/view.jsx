@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { useLink, useParam } from "../kit/mount.jsx";
-import { Button, Empty, Icon, Loading } from "../kit/parts.jsx";
+import { Button, ConfirmButton, Empty, Icon, Loading } from "../kit/parts.jsx";
 import { byTouch } from "../kit/reading.js";
 import { Screen } from "./screen.jsx";
 
@@ -84,9 +84,19 @@ function Shell({ root }) {
           {end ? ended : `Your shell in ${where}`}
           {!end && !byTouch() && " · F6 leaves it"}
         </span>
-        <Button kind={end ? "primary" : "quiet"} onClick={restart}>
-          {end ? "New shell" : "Restart"}
-        </Button>
+        {end ? (
+          <Button kind="primary" onClick={restart}>
+            New shell
+          </Button>
+        ) : (
+          <ConfirmButton
+            question="Restart the shell?"
+            detail="What runs in it is ended."
+            onConfirm={restart}
+          >
+            Restart
+          </ConfirmButton>
+        )}
       </div>
       <Screen
         terminal={terminal}

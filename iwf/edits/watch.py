@@ -44,7 +44,7 @@ class WorktreeWatch:
                     self._ignored.clear()
                 self._ignored |= await self._ignored_among(paths)
             edits = [is_folder for path, is_folder in paths.items() if path not in self._ignored]
-            if not (self._root / ".git").is_file():
+            if not (self._root / ".git").exists():
                 self.close()
             elif any(edits) or not self._scanned:
                 await self._scan()

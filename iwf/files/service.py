@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from ..api import files as api
+from ..edits.events import FolderEvents
 from ..engine.engine import Engine
 from ..engine.service import Service, handles
 from ..errors import Refusal, forbidden, invalid, too_large
@@ -28,11 +29,12 @@ class Files(Service):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self._watches: dict[Path, Watch] = {}
+        self._events: FolderEvents | None = None
         self._saving = asyncio.Lock()
 
     def close(self) -> None:
-        for watch in self._watches.values():
-            watch.end()
+        if self._events:
+            self._events.close()
 
     async def root(self, request: api.Rooted) -> Path:
         workspaces = self.engine.service(Workspaces)
@@ -80,11 +82,17 @@ class Files(Service):
     @handles(api.WaitForEdits)
     async def wait(self, request: api.WaitForEdits) -> int:
         root = await self.root(request)
-        if root not in self._watches or self._watches[root].ended:
-            self._watches = {path: w for path, w in self._watches.items() if not w.ended}
+        if root not in self._watches:
             self._watches[root] = Watch(root)
-            self.engine.spawn(self._watches[root].run())
+            self.engine.spawn(self._keep_watch(root))
         return await self._watches[root].wait(request.after, request.wait)
+
+    async def _keep_watch(self, root: Path) -> None:
+        try:
+            self._events = self._events or FolderEvents()
+            await self._watches[root].run(self._events)
+        finally:
+            del self._watches[root]
 
 
 async def _paths(root: Path) -> list[str]:

@@ -1,5 +1,6 @@
 """The page's document, and the Bokeh server that `iwf serve` runs for it."""
 
+import logging
 import socket
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +14,7 @@ from panel.io.application import build_applications
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop
 from tornado.iostream import IOStream
+from tornado.websocket import WebSocketClosedError
 
 from ..api.operation import MAX_REQUEST_BYTES
 from ..network.listener import Accept
@@ -45,7 +47,13 @@ def slim_resources() -> None:
     Resources._default_components[:] = ["bokeh", "bokeh-widgets", "bokeh-tables"]
 
 
+def _is_a_fault(record: logging.LogRecord) -> bool:
+    """Panel leaves its writes unawaited when a page closes in the middle of a push."""
+    return not (record.exc_info and isinstance(record.exc_info[1], WebSocketClosedError))
+
+
 def start_page_server(site: Site) -> Accept:
+    logging.getLogger("asyncio").addFilter(_is_a_fault)
     guard.install(site)
     slim_resources()
     applications = build_applications({"/": lambda: build_page(site)}, title="iwf", location=False)

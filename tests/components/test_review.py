@@ -155,7 +155,7 @@ def test_a_whole_review_by_keyboard(iwf, repo, visit):
     repo.commit({"a": numbers, "b": "x\n"})
     task = iwf.reviewed(repo, "sed -i.old 's/^line 50$/row 50/' a; rm a.old; echo ' x' > b")
     page = open_diff(visit, iwf, task)
-    expect(page.locator(".changed")).to_have_text(["line", "row"])
+    expect(file_of(page, "a").locator(".changed")).to_have_text(["line", "row"])
     page.get_by_role("button", name="46 unchanged lines").press("Enter")
     expect(file_of(page, "a").locator(".line").first).to_have_text("line 1")
     button(page, "Show the next 20 lines").press("Enter")
@@ -181,3 +181,14 @@ def test_a_whole_review_by_keyboard(iwf, repo, visit):
     expect(page.get_by_label("Summary")).to_be_focused()
     page.keyboard.press("Control+Enter")
     eventually(lambda: iwf.task.show(task.id).turns == 2)
+
+
+def test_only_what_changed_since_the_last_look(iwf, repo, visit):
+    task = iwf.reviewed(repo, "echo first > a")
+    page = open_diff(visit, iwf, task)
+    expect(page.locator(".added-line")).to_have_text(["first"])
+    page.wait_for_timeout(1500)  # a look takes a second
+    page.get_by_label("Which changes").select_option("Since I last looked")
+    expect(page.locator(".added-line")).to_have_text(["first"])
+    Path(task.worktree, "b").write_text("second\n")
+    expect(page.locator(".added-line")).to_have_text(["second"])

@@ -57,3 +57,14 @@ def test_a_change_on_disk_is_followed_and_never_overwritten_unasked(iwf, repo, v
     button(page.get_by_role("dialog"), "Save mine").click()
     expect(page.get_by_text("UTF-8 · LF")).to_be_visible()
     assert file.read_text() == "Mine Second\n"
+
+
+def test_a_workspaces_tree_follows_edits_and_commits(iwf, repo, visit):
+    workspace = iwf.client.workspace.add(repo.path).name
+    page = visit(iwf, f"?workspace={workspace}&screen=files")
+    expect(page.get_by_role("treeitem", name="README.md")).to_be_visible()
+    repo.write({"<b>new": "Text\n"})
+    new = page.get_by_role("treeitem", name="<b>new")
+    expect(new).to_have_attribute("data-status", "added")
+    repo.commit({})
+    expect(new).not_to_have_attribute("data-status", "added")
