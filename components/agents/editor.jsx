@@ -87,11 +87,11 @@ export function AgentEditor({ agent, agents, runtimes, library, close }) {
           </Field>
         )}
         <AgentField label="Runtime" {...{ choice, runtimes }} />
+        <PermissionsField choice={choice} />
       </div>
       <CommandField choice={choice} />
       <div class="fields narrow">
         <ModelFields choice={choice} />
-        <PermissionsField choice={choice} />
       </div>
       <Field label="Role">
         <textarea
@@ -134,8 +134,8 @@ export function AgentEditor({ agent, agents, runtimes, library, close }) {
       </details>
       <Warnings {...{ choice, preview }} />
       <ExactCommand preview={preview} />
-      <Problem error={error} />
       <div class="actions pinned">
+        <Problem error={error} />
         <Button kind="quiet" onClick={close}>
           Cancel
         </Button>

@@ -95,9 +95,9 @@ function Form({ form, close }) {
     ...limitsIn(values, cleared),
     ...(saved && { runtime: null, command: null }),
     agent: values.agent ?? "",
-    fallback: values.fallback,
-    agents_file: values.agents_file,
-    sandbox: values.sandbox,
+    fallback: values.fallback ?? null,
+    agents_file: values.agents_file ?? null,
+    sandbox: values.sandbox ?? null,
   };
   const preview = usePreview({ ...agentFields, profile: extra.profile, workspace: workspace.name });
 
@@ -171,7 +171,7 @@ function Form({ form, close }) {
               <input class="input" type="number" {...bind("priority")} />
             </Field>
             <ExtraFields {...{ choice, agents, library }} />
-            <TaskOptions values={values} extra={extra} set={setMore} workspace={workspace} />
+            <TaskOptions values={values} extra={extra} set={setMore} {...{ workspace, task }} />
             <Switch checked={values.finish} onChange={(finish) => set({ finish })}>
               Go to review when the turn ends
             </Switch>
@@ -182,7 +182,6 @@ function Form({ form, close }) {
         <summary>Advanced options</summary>
         {advanced && <Advanced {...{ choice, saved, workspace, preview }} />}
       </details>
-      <Problem error={error} />
       {after.length > 0 && (
         <p class="muted">
           {atOnce
@@ -191,6 +190,7 @@ function Form({ form, close }) {
         </p>
       )}
       <div class="actions pinned">
+        <Problem error={error} />
         <Button kind="quiet" onClick={() => close()}>
           Cancel
         </Button>

@@ -19,6 +19,7 @@ from sqlmodel import col, update
 
 from ..api import events
 from ..api.agent_choice import Limits
+from ..api.task import State
 from ..engine.effects import RETRY_SECONDS
 from ..engine.engine import Engine
 from ..engine.ledger import Change
@@ -214,6 +215,8 @@ class Launch:
 
     def _last_word(self) -> events.TurnEnded:
         status = self.process.status or 0
+        if self._killed and self._ledger[self.task_id].state is State.FAILED:
+            return events.TurnEnded("interrupted")  # by a limit, which has said so
         if not self._killed and (ended := self.codec.exited(status)):
             return ended
         if (

@@ -186,6 +186,9 @@ class Agents(Service):
     @handles(Effect.LAUNCH)
     async def launch(self, task: Task) -> None:
         """Give the waiting messages to the task's agent, starting one if none is there."""
+        if task.sandbox and task.state is State.STARTING:
+            repository = self.engine.service(Workspaces).repository(task)
+            await self.engine.host_of(task).protect_history(repository)
         launch = self.launches.get(task.id)
         if launch and launch.listening:
             launch.read()

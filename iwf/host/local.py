@@ -12,12 +12,14 @@ from itertools import count
 from pathlib import Path
 
 from ..api.task import Task
+from ..git import command as git
 from ..git.repository import Repository
 from ..git.worktree import Worktree
 from ..settings import Settings
 from .cgroups import Cgroups
 from .process import Process
-from .sandbox import OWN_BRANCH_SUFFIX, Sandbox, confined
+from .sandbox import Sandbox, confined
+from .sandbox_git import OWN_BRANCH_SUFFIX
 from .shell import Ran, run_to_end, shell_command
 from .watch import FileWatcher
 
@@ -88,6 +90,11 @@ class Host:
             if not path.exists():
                 path.write_text("{}")
         return self._sandbox(task).prefix(own, [*readable, Path(program)])
+
+    async def protect_history(self, repository: Repository) -> None:
+        """Pack the loose objects. A sandbox has to write among those, but cannot touch a pack."""
+        async with repository.worktree_lock:
+            await git.run(repository.path, "maintenance", "run", "--quiet", "--task=loose-objects")
 
     def confine(self, task: Task) -> None:
         """From now on, git and its hooks run sandboxed in the task's worktree."""

@@ -4,17 +4,13 @@ import os
 import shutil
 import sys
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from ..errors import Refusal
 from ..settings import Settings
 from .environment import user_environment
+from .sandbox_git import bound, git_folders, git_mounts
 
-OWN_BRANCH_SUFFIX = "/work"
-"""Git moves a branch by renaming a file beside it, so a sandboxed one needs a folder to itself."""
-# Git deletes empty folders of refs, and ignores a file with such a name.
-_KEEPER = "iwf.lock"
 # They hold other programs' sockets, through which a command could have things done outside.
 _PRIVATE = ("/tmp", "/var/tmp", "/run")
 _ISOLATION = ("--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--ro-bind", "/", "/")
@@ -68,16 +64,16 @@ class Sandbox:
         private = [path for path in map(Path, _PRIVATE) if path.is_dir() and not path.is_symlink()]
         hidden = self._hidden_folders()
         mounts = {path: ["--tmpfs", str(path)] for path in (*private, *hidden)}
-        git_writable, git_fixed = self._git_paths()
-        for path in (*self._needed(), *readable):
+        worktree = self._worktree.resolve()
+        folders = git_folders(worktree)
+        checkout = [folders[1].parent] if folders and folders[1].name == ".git" else []
+        for path in (*checkout, *self._needed(), *readable):
             for form in {path, path.resolve()} - mounts.keys():
                 if any(form.is_relative_to(cover) for cover in (*private, *hidden)):
-                    mounts[form] = ["--ro-bind-try", str(form), str(form)]
-        for how, paths in (
-            ("--bind-try", (self._worktree, cache, *writable, *git_writable)),
-            ("--ro-bind-try", git_fixed),
-        ):
-            mounts |= {path: [how, str(path), str(path)] for path in map(Path.resolve, paths)}
+                    mounts |= bound([form])
+        mounts |= bound([path.resolve() for path in (worktree, cache, *writable)], writable=True)
+        if folders:
+            mounts |= git_mounts(worktree, *folders, self._branch)
         if not (database := self._settings.database.resolve()).is_relative_to(self._settings.home):
             for path in database.parent.glob(f"{database.name}*"):
                 mounts[path] = ["--ro-bind", os.devnull, str(path)]
@@ -110,9 +106,7 @@ class Sandbox:
 
     def _needed(self) -> list[Path]:
         """What stays readable even if it lies in a folder that is covered."""
-        common = self._git_folders()[1]
         return [
-            *([common.parent if common.name == ".git" else common] if common else []),
             Path.home(),
             Path("/etc/resolv.conf"),
             Path("/run/current-system"),
@@ -125,51 +119,3 @@ class Sandbox:
                 if p[:1] == "/"
             ),
         ]
-
-    def _git_folders(self) -> tuple[Path, Path] | tuple[None, None]:
-        """The worktree's own and the repository's, by files that the sandbox cannot change."""
-        try:
-            pointer = (self._worktree / ".git").read_text().removeprefix("gitdir: ").rstrip("\n")
-            own = (self._worktree / pointer).resolve()
-            return own, (own / (own / "commondir").read_text().rstrip("\n")).resolve()
-        except OSError:
-            return None, None
-
-    def _git_paths(self) -> tuple[list[Path], list[Path]]:
-        """What a commit writes to, and the parts of that which must not change."""
-        own, common = self._git_folders()
-        if not (own and common):
-            return [], []
-        if (common / "reftable").is_dir():
-            raise Refusal(
-                "This repository keeps all its branches in one reftable, so a sandbox cannot "
-                "write to one of them alone.",
-                "Convert it with: git refs migrate --ref-format=files",
-            )
-        branch = _branch_folders(common, self._branch)
-        for folder in branch:
-            folder.mkdir(parents=True, exist_ok=True)
-            (folder / _KEEPER).touch()
-        (own / "config.worktree").touch()
-        objects = common / "objects"
-        pointers = [own / name for name in ("commondir", "gitdir", "config.worktree")]
-        return (
-            [own, objects, common / "lfs", common / "rr-cache", *branch],
-            [self._worktree / ".git", *pointers, objects / "info", objects / "pack"],
-        )
-
-
-def release_branch(repository: Path, branch: str) -> None:
-    """Remove what kept the folders of a deleted branch in place."""
-    for common in (repository / ".git", repository):
-        for folder in _branch_folders(common, branch):
-            with suppress(OSError):
-                (folder / _KEEPER).unlink()
-                folder.rmdir()
-
-
-def _branch_folders(common: Path, branch: str | None) -> list[Path]:
-    if not (branch and branch.endswith(OWN_BRANCH_SUFFIX)):
-        return []
-    folder = branch.removesuffix(OWN_BRANCH_SUFFIX)
-    return [common / "refs" / "heads" / folder, common / "logs" / "refs" / "heads" / folder]

@@ -10,6 +10,7 @@ from msgspec import Struct
 from ..agents.alarms import Alarms
 from ..agents.prices import cost_of
 from ..agents.runtimes import runtime_named
+from ..api.events import Notice
 from ..api.task import State, Task
 from ..engine.ledger import Change
 from ..errors import Refusal
@@ -19,6 +20,8 @@ from .tables import SpendingRow
 
 if TYPE_CHECKING:
     from .service import Guardrails
+
+_UNPRICED = "This model has no known price, so no money limit can stop it. A time limit can."
 
 
 class DailyBudget(Struct):
@@ -38,6 +41,7 @@ class Money:
         with self._engine.database.transaction() as session:
             row = session.get(SpendingRow, self._day)
         self._spent = row.usd if row else 0.0
+        self._warned: set[str] = set()
         self._alarms = Alarms(self._check)
         self._midnight = Alarms(lambda _: self._reconsider())
         self._ledger.stamps.append(self._record)
@@ -61,12 +65,17 @@ class Money:
 
     def attend(self, task: Task) -> None:
         # By an alarm, since a change must not begin while the last is being announced.
-        if task.state in IN_TURN and (self.budget or self._guardrails.of(task).max_cost):
+        live = task.id in self._guardrails.agents.launches
+        if live and (self.budget or self._guardrails.of(task).max_cost):
             self._alarms.set(task.id, 0)
 
     def _check(self, task_id: str) -> None:
-        task = self._ledger[task_id]
+        if not (task := self._ledger.plan.tasks.get(task_id)):
+            return
         limit = self._guardrails.of(task).max_cost
+        if task.cost_estimated and task.cost_usd is None and task_id not in self._warned:
+            self._warned.add(task_id)
+            self._guardrails.agents.note(task_id, Notice(_UNPRICED))
         if task.state in IN_TURN and limit and (task.cost_usd or 0) + self._unbilled(task) >= limit:
             what = f"money limit of {dollars(limit)}"
             self._guardrails.trip(task_id, reached(what, "max-cost", task_id))

@@ -14,7 +14,8 @@ from ..api.workspace import Workspace
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal
-from ..host import sandbox
+from ..host.sandbox import trial_command
+from ..host.sandbox_git import release_branch
 from ..lifecycle.transitions import CLOSED, IN_TURN, Trigger
 from ..roster.service import Roster
 from ..workspaces.service import Workspaces
@@ -92,7 +93,7 @@ class Guardrails(Service):
 
     def _sandbox_problem(self) -> str | None:
         try:
-            done = subprocess.run(sandbox.trial_command(self.engine.settings), capture_output=True)
+            done = subprocess.run(trial_command(self.engine.settings), capture_output=True)
         except Refusal as refusal:
             return str(refusal)
         words = done.stderr.decode(errors="replace").strip()
@@ -109,7 +110,7 @@ class Guardrails(Service):
 
     async def _release(self, task_id: str) -> None:
         if (task := await self.ledger.settled(task_id)).state in CLOSED and task.branch:
-            sandbox.release_branch(self._workspaces.repository(task).path, task.branch)
+            release_branch(self._workspaces.repository(task).path, task.branch)
 
     def _decide_sandboxes(self, change: Change) -> None:
         """Once, as a task starts: its branch is named for it. Any one switch turns it on."""

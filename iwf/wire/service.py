@@ -53,7 +53,11 @@ class Wire(Service):
             launch.mkdir()
             task = Task(id="ID", title="Task", workspace="", base="", **asdict(choice))
             task.worktree = str(worktree)
-            task.sandbox = bool(task.sandbox or (workspace and workspace.limits.sandbox))
+            task.sandbox = bool(
+                task.sandbox
+                or roster.wants_sandbox(task)
+                or (workspace and workspace.limits.sandbox)
+            )
             settings, extras = self.engine.settings, self._agents.contributors
             command = starting.build_command(
                 task, setup, {}, "PROMPT", launch, Path(scratch, "ATTACHMENTS"), settings, extras
@@ -120,7 +124,7 @@ def _shell_line(setup: AgentSetup, command: starting.Command) -> str:
         *starting.masked_arguments(command.invocation.argv),
     ]
     folder = f"cd {shlex.quote(setup.folder)} && " if setup.folder else ""
-    return folder + shlex.join(argv)
+    return folder + ("bwrap … -- " if command.start.sandboxed else "") + shlex.join(argv)
 
 
 def _warnings(task: Task, setup: AgentSetup, workspace: Workspace | None) -> list[str]:

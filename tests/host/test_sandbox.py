@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from iwf.api.events import ToolResult
-from tests.support.guarded import printed
+from tests.support.guarded import printed, processes_of
 from tests.support.instance import eventually
-from tests.support.programs import program
+from tests.support.programs import agent_environment, program
 from tests.support.repo import Repo
 
 
@@ -53,6 +53,29 @@ def test_hooks_that_the_agent_can_edit_run_in_its_sandbox(iwf, repo, tmp_path):
     assert not (tmp_path / "outside").exists()
 
 
+def test_rebasing_works_and_gc_inside_or_outside_loses_no_branch(iwf, repo):
+    script = """echo a > a; git add a; git commit -qm A; echo started
+    until [ -e go ]; do sleep 0.02; done; rm go
+    git rebase -qf main && git commit -q --amend -m B; git gc -q 2>/dev/null; git log --format=%s"""
+    task = iwf.add(repo, command=script, sandbox=True)
+    eventually(lambda: printed(iwf, task))
+    repo.commit({"new": ""}, "Newer")
+    repo.git("gc", "-q")
+    Repo(iwf.task.show(task.id).worktree).write({"go": ""})
+    task = iwf.wait(task, "awaiting_review")
+    assert printed(iwf, task)[1:] == ["B", "Newer", "Change"]
+    assert repo.git("log", "--format=%s", task.branch).split() == ["B", "Newer", "Change"]
+
+
+def test_the_users_unpacked_commits_outlast_a_careless_clean_up(iwf, repo):
+    repo.commit({"precious": "never pushed"})
+    script = 'echo started; rm -rf "$(git rev-parse --git-common-dir)"/objects/*; true'
+    task = iwf.wait(iwf.add(repo, command=script, sandbox=True), "awaiting_review", "failed")
+    assert printed(iwf, task) == ["started"]
+    assert repo.git("show", "main:precious") == "never pushed"
+    repo.git("fsck", "--no-dangling", "main")
+
+
 def test_a_sandboxed_task_can_be_discarded_and_restored(iwf, repo):
     task = iwf.reviewed(repo, "echo kept > kept.txt", sandbox=True)
     repo.git("pack-refs", "--all")
@@ -73,16 +96,22 @@ def test_a_sandbox_that_cannot_start_fails_the_task(new_iwf, repo, tmp_path, scr
     assert not (tmp_path / "ran").exists()
 
 
-def test_a_real_agent_works_in_the_sandbox_and_cannot_write_outside(claude_iwf, repo):
-    iwf, home = claude_iwf, Path(claude_iwf.env["HOME"])
+@pytest.mark.parametrize("runtime", ["claude", "codex", "pi", "gemini", "opencode"])
+def test_a_real_agent_works_in_the_sandbox_and_cannot_write_outside(
+    new_iwf, model_port, repo, runtime
+):
+    iwf = new_iwf(IWF_PARK_SECONDS="0.3")
+    iwf.env |= agent_environment(runtime, iwf.folder, model_port)
+    home = Path(iwf.start().env["HOME"])
     script = f"""@write in.txt hi
 @run git add in.txt && git commit -m Inside
-@write {home}/out.txt hi
-@run echo hi > '{repo.path}/out.txt'"""
-    task = iwf.add(repo, script, sandbox=True, permissions="auto", finish=True)
-    iwf.wait(task, "awaiting_review")
-    assert [event.failed for event in iwf.events(task, ToolResult)] == [False, False, True, True]
+@run echo hi > {home}/out.txt; echo hi > '{repo.path}/out.txt'"""
+    task = iwf.add(repo, script, sandbox=True, permissions="auto", runtime=runtime)
+    iwf.wait(task, "idle")
+    assert iwf.events(task, ToolResult)[-1].text.count("Read-only file system") == 2
+    eventually(lambda: not processes_of(task))  # parked, so the next turn needs its own files
     assert not (home / "out.txt").exists() and not (repo.path / "out.txt").exists()
-    iwf.wait(iwf.task.send(task.id, "@write again.txt hi"), "awaiting_review")
+    iwf.wait(iwf.task.send(task.id, "@write again.txt hi"), "idle")
     iwf.task.merge(task.id)
     assert repo.read("in.txt") == repo.read("again.txt") == "hi\n"
+    assert "Inside" in repo.git("log", "--format=%s")

@@ -7,6 +7,7 @@ from iwf.api.events import ToolCall, Usage
 from iwf.errors import Refusal
 from tests.support.guarded import notices, printed, processes_of, with_fake_claude
 from tests.support.instance import eventually
+from tests.support.programs import agent_environment
 from tests.support.repo import Repo
 
 PYTHON = f"{sys.executable} -I -S"
@@ -105,6 +106,21 @@ def test_a_real_spender_is_stopped_in_mid_turn(claude_iwf, repo):
         iwf.task.resume(task.id)
     iwf.task.limit(task.id, max_cost=1)
     iwf.wait(iwf.task.send(task.id, "@say done"), "idle")
+
+
+@pytest.mark.parametrize("model", ["gpt-5", "my-own-model"])
+def test_a_cli_that_reports_only_tokens_is_priced_or_said_to_be_unpriced(
+    new_iwf, model_port, repo, model
+):
+    iwf = new_iwf()
+    iwf.env |= agent_environment("codex", iwf.folder, model_port)
+    task = iwf.start().add(repo, "@say hi", runtime="codex", model=model, max_cost=5)
+    task = iwf.wait(task, "idle")
+    if model == "gpt-5":
+        assert (task.cost_usd, task.cost_estimated) == (0.000325, True)
+    else:
+        eventually(lambda: "no known price" in "".join(notices(iwf, task)))
+        assert task.cost_usd is None and task.input_tokens == 100
 
 
 def test_the_daily_budget_stops_and_holds_those_who_spend(new_iwf, repo, tmp_path):

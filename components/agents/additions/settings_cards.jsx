@@ -9,6 +9,7 @@ export default function Budget() {
   if (!data) return null;
   return (
     <section class="card stack" aria-label="Limits">
+      <h2>Limits</h2>
       <Field label="Daily budget for all tasks, US$">
         <div class="row wrap">
           <input
