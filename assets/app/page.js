@@ -1,6 +1,6 @@
 // Runs beside the page: registers the service worker, and takes part in notifications.
 const ATTENDED_MS = 120_000;
-const RETRY_MS = 5000;
+const RETRY_MS = 3000;
 
 // Absent on plain HTTP, except at localhost.
 const workers = navigator.serviceWorker;
@@ -28,7 +28,13 @@ function show(id, notice) {
 
 function listen() {
   const socket = new WebSocket(new URL("notices", location.href).href.replace("http", "ws"));
-  socket.onclose = () => setTimeout(listen, RETRY_MS);
+  socket.onclose = () =>
+    setTimeout(() => {
+      // After a download or a mail link Bokeh takes the page for gone, and reports no lost
+      // connection. This has the page look for itself.
+      dispatchEvent(new Event("online"));
+      listen();
+    }, RETRY_MS);
   socket.onmessage = ({ data }) => {
     for (const { id, notice, due } of JSON.parse(data)) {
       if (due) show(id, notice);
