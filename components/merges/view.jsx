@@ -49,11 +49,13 @@ function Ready({ tasks }) {
                 onChange={({ target }) => tick([task], target.checked)}
               />
               <Title id={task.id}>{task.title}</Title>
-              {task.checks.length > 0 && task.checks.every((c) => c.commit === task.head) && (
-                <span class="tag" style={`--tone: var(--${passes(task) ? "green" : "red"})`}>
-                  {passes(task) ? "Checked" : "Check failed"}
-                </span>
-              )}
+              {!task.error &&
+                task.checks.length > 0 &&
+                task.checks.every((c) => c.commit === task.head) && (
+                  <span class="tag" style={`--tone: var(--${passes(task) ? "green" : "red"})`}>
+                    {passes(task) ? "Checked" : "Check failed"}
+                  </span>
+                )}
               <span class="grow" />
               <Counts added={task.lines_added} removed={task.lines_removed} />
             </div>

@@ -118,7 +118,11 @@ def _task_with_prompt(task: TaskWithPrompt) -> str:
         "risk": task.risk,
         "conflicts with": ", ".join([task.base] * bool(task.base_conflicts) + task.conflicts_with),
         "branch": task.branch,
+        "from commit": (task.start_commit or "")[:10],
         "worktree": task.worktree,
+        "checks": ", ".join(
+            f"{c.command} {'passed' if c.passed else 'failed'}" for c in task.checks
+        ),
         "doing": task.activity,
         "changes": _changes(task),
         "cost": _cost(task),

@@ -47,8 +47,8 @@ async def squash(
 async def revert(bench: Worktree, base: str, commit: str, message: str) -> str | None:
     """Make a commit that undoes `commit`, or None if nothing is left of it."""
     (old,) = await bench.heads()
-    args = ("-c", "rerere.enabled=false", "revert", "--no-commit", "--mainline=1", commit)
-    undone = await bench.hooked(*args)
+    args = ("revert", "--no-rerere-autoupdate", "--no-commit", "--mainline=1", commit)
+    undone = await git.attempt(bench.path, *args)
     if files := await bench.unmerged():
         raise Refusal(
             f"{base} has changed {name_files(files)} since, so this cannot simply be undone.",

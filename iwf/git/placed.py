@@ -29,6 +29,10 @@ class Placed:
         return [name for name, stamp in self._read().items() if stamp == _FOR_GOOD]
 
     @property
+    def names(self) -> list[str]:
+        return list(self._read())
+
+    @property
     def version(self) -> int:
         return self._list.stat().st_mtime_ns if self._list.exists() else 0
 

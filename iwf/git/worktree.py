@@ -14,6 +14,7 @@ from . import command as git
 from . import nested
 from .placed import Placed, listed
 from .repository import Repository
+from .signing import commit_seconds
 
 _SNAPSHOT_SUBJECT = "iwf snapshot"
 IWF_AUTHOR = {
@@ -50,6 +51,11 @@ class Worktree:
     @property
     def placed(self) -> Placed:
         return Placed(self.path, self.git_folder)
+
+    @property
+    def merging(self) -> list[str]:
+        marker = self.git_folder / "MERGE_HEAD"
+        return marker.read_text().split() if marker.exists() else []
 
     @contextmanager
     def remodelling(self) -> Iterator[None]:
@@ -116,7 +122,7 @@ class Worktree:
         await self._checkout_step("switch", "-q", "--no-track", "-c", branch)
 
     async def _checkout_step(self, *args: str) -> None:
-        if not (done := await self.hooked(*args)).ok:
+        if not (done := await git.attempt(self.path, *args)).ok:
             cause = f"The checkout in {self.path} failed:\n{done.complaint}"
             raise Refusal(cause, "Mend that, then try again.")
 
@@ -150,8 +156,7 @@ class Worktree:
     async def heads(self) -> list[str]:
         """HEAD, and what is being merged into it."""
         (head,) = await self._ask("HEAD")
-        merging = self.git_folder / "MERGE_HEAD"
-        return [head, *(merging.read_text().split() if merging.exists() else [])]
+        return [head, *self.merging]
 
     async def tree(self) -> str:
         """The id of the files as they are now, ignored ones apart. The real index is untouched."""
@@ -191,12 +196,12 @@ class Worktree:
 
     async def merge(self, *args: str) -> git.Reply:
         """`git merge`, without the settings by which it would stash or resolve things unseen."""
-        plain = ("-c", "rerere.enabled=false", "merge", "--no-autostash", "--no-stat")
-        return await self.hooked(*plain, *args, env=await self.placed.ignoring())
+        plain = ("merge", "--no-rerere-autoupdate", "--no-autostash", "--no-stat")
+        return await self._committing(*plain, *args)
 
     async def start_merge(self, commit: str) -> list[str]:
         """Merge `commit` in without committing. Returns the files that clash."""
-        if len(await self.heads()) == 1:
+        if not self.merging:
             merged = await self.merge("--no-commit", "--no-ff", "--no-squash", commit)
             if not merged.ok and not await self.unmerged():
                 raise Refusal(f"git merge failed in {self.path}:\n{merged.complaint}")
@@ -242,17 +247,14 @@ class Worktree:
 
     async def commit_staged(self, message: str) -> str:
         args = ("commit", "-q", "--cleanup=whitespace", "-F", "-")
-        env = await self.placed.ignoring()
-        if not (done := await self.hooked(*args, env=env, stdin=message.encode())).ok:
+        if not (done := await self._committing(*args, stdin=message.encode())).ok:
             cause = f"git commit failed in {self.path}:\n{done.complaint}"
             raise Refusal(cause, "Mend that, then try again.")
         return (await self._ask("HEAD"))[0]
 
-    async def hooked(
-        self, *args: str, env: dict[str, str] | None = None, stdin: bytes = b""
-    ) -> git.Reply:
-        """Run a git command that calls hooks, which may run the agent's code."""
-        return await git.attempt(self.path, *args, env=env, stdin=stdin)
+    async def _committing(self, *args: str, stdin: bytes = b"") -> git.Reply:
+        env, patience = await asyncio.gather(self.placed.ignoring(), commit_seconds(self.path))
+        return await git.attempt(self.path, *args, env=env, stdin=stdin, seconds=patience)
 
     def refuse_markers(self, names: list[str]) -> None:
         if marked := [name for name in names if self._has_markers(name)]:

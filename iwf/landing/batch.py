@@ -184,10 +184,13 @@ class Batch:
         checks = self._engine.service(Checks)
         results = await checks.run(job, links[-1].commit, commands, on_bench=True)
         if failed := failure_in(results):
-            raise Refusal(
-                f"Merged with {self._base}, the check {checks.explain(failed)}",
-                f"Update the task from {self._base} to have its agent mend that.",
-            )
+            remedy = f"Update the task from {self._base} to have its agent mend that."
+            if any(r.passed and r.tree == failed.tree for r in links[-1].entry.task.checks):
+                remedy = (
+                    "The same commit passed in the task's worktree, so it may need a file that "
+                    "git ignores. Commit that file, or have the workspace's set-up make it."
+                )
+            raise Refusal(f"Merged with {self._base}, the check {checks.explain(failed)}", remedy)
         return results
 
     async def _advance(self, links: list[Link], checks: list[CheckResult]) -> bool:

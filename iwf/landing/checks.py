@@ -10,7 +10,7 @@ from ..agents.service import Agents
 from ..api import events
 from ..api.check import CheckResult
 from ..api.landing import CheckReport, ReadCheck, ReadChecks
-from ..api.task import Task
+from ..api.task import State, Task
 from ..api.workspace import Workspace
 from ..engine.service import Service, handles
 from ..errors import missing
@@ -23,7 +23,8 @@ from .tables import CheckRunRow
 
 def commands_for(workspace: Workspace, tasks: Sequence[Task]) -> list[str]:
     # A workflow's step may be meant to break things. The workspace's check is for the result.
-    usual = "" if any(task.step for task in tasks) else workspace.check
+    exempt = any(task.step and task.state is not State.MERGING for task in tasks)
+    usual = "" if exempt else workspace.check
     lines = (line.strip() for line in (usual, *(task.check or "" for task in tasks)))
     return list(dict.fromkeys(filter(None, lines)))
 
@@ -50,8 +51,10 @@ class Checks(Service):
         tree = (commands and await job.worktree.repository.tree_of(commit)) or ""
         results: list[CheckResult] = []
         prepared = False
+        # A pass that may be owed to files outside the commit says nothing of the commit alone.
+        extras = [] if on_bench or not commands else await traces.unseen(job.worktree)
         for command in commands:
-            subject = hashlib.sha256(f"{tree}\0{job.workspace.setup}\0{command}".encode())
+            subject = hashlib.sha256(ascii((tree, job.workspace.setup, command, extras)).encode())
             # A step's check may look at more than the tree, such as a folder outside it.
             afresh = any(task.step for task in job.tasks)
             row = passed = None if afresh else self._passed(job.workspace, subject.hexdigest())

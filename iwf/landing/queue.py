@@ -128,14 +128,15 @@ class MergeQueue(Service):
             if task.state is not State.MERGED or not task.merge_commit or task.revert_commit:
                 cause = "is reverted already" if task.revert_commit else "has no commit on its base"
                 raise Refusal(f"Task {task.id} {cause}.", "There is nothing to revert.")
-            merge = await self._undo(workspace, task, task.merge_commit, message)
+            with self._benches.for_task(workspace, task) as bench:
+                merge = await self._undo(Job(workspace, bench, like=task), task, message)
             with self.ledger.change() as change:
                 change.update(task.id, revert_commit=merge.commit)
                 self._history.record(change, merge)
         return self.ledger.plan.show(task.id)
 
-    async def _undo(self, workspace: Workspace, task: Task, old: str, text: str | None) -> Merge:
-        bench, checks = self._benches.of(workspace), self.engine.service(Checks)
+    async def _undo(self, job: Job, task: Task, text: str | None) -> Merge:
+        bench, checks, old = job.worktree, self.engine.service(Checks), task.merge_commit or ""
         repository, base = bench.repository, task.base
         message = text or f"Revert: {task.title}\n\nThis reverts commit {old}."
         for _ in range(MOVES_OF_THE_BASE):
@@ -149,8 +150,7 @@ class MergeQueue(Service):
             )
             if not new:
                 raise Refusal(f"{base} no longer has this work.", "There is nothing to revert.")
-            job, commands = Job(workspace, bench), commands_for(workspace, [])
-            results = await checks.run(job, new, commands, on_bench=True)
+            results = await checks.run(job, new, commands_for(job.workspace, []), on_bench=True)
             if failed := failure_in(results):
                 raise Refusal(
                     f"Without this task, the check {checks.explain(failed)}",

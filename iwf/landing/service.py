@@ -126,6 +126,12 @@ class Landing(Service):
 
     async def _enqueue(self, task: Task, **fields: Any) -> None:
         if move_for(task, Trigger.MERGE):
+            worktree = self.engine.service(Workspaces).worktree(task)
+            if not task.head or (worktree.exists and worktree.merging):
+                raise Refusal(
+                    f"Task {task.id} has a clash that is not resolved yet.",
+                    "Resume it, or resolve the markers yourself and finish it.",
+                )
             await self._ask_gates(task)
         with self.ledger.change() as change:
             if change[task.id].head != task.head:

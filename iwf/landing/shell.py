@@ -32,6 +32,8 @@ class Job:
     worktree: Worktree
     tasks: Sequence[Task] = ()
     wanted: Callable[[], bool] = lambda: True
+    like: Task | None = None
+    """For a job without tasks: it runs in the sandbox if this task would."""
 
 
 class Outcome(NamedTuple):
@@ -65,8 +67,8 @@ class Shell(Service):
     ) -> Outcome:
         folder, minutes = str(job.worktree.path), job.workspace.check_minutes
         argv, began = shell_command(line), time.monotonic()
-        if job.tasks:  # a spare has none, and holds only what is on the user's own branch
-            argv = self.engine.host_of(job.tasks[0]).sandboxed(job.tasks[0], argv, folder)
+        if task := next(iter(job.tasks), job.like):
+            argv = self.engine.host_of(task).sandboxed(task, argv, folder)
         lines = _Lines(on_lines or (lambda _: None))
         # Under a name by which the next server finds it, should this one be killed.
         process = self._process(f"line_{secrets.token_hex(8)}")

@@ -143,13 +143,21 @@ class Spares(Service):
             return
         row.base, row.ready_at = base, None
         self._save(row)
-        await worktree.reset(tip)
-        forget_set_up(worktree)
-        job = Job(workspace, worktree, wanted=lambda: name not in self._unwanted)
-        output = await self.engine.service(SettingUp).ensure(job)
-        await git.attempt(worktree.path, "update-index", "-q", "--refresh")
+        like = self._likely_task(workspace, base)
+        job = Job(workspace, worktree, wanted=lambda: name not in self._unwanted, like=like)
+        with self.engine.host_of(like).confining(like, worktree.path):
+            await worktree.reset(tip)
+            forget_set_up(worktree)
+            output = await self.engine.service(SettingUp).ensure(job)
+            await git.attempt(worktree.path, "update-index", "-q", "--refresh")
         row.ready_at, row.setup, row.output = tip, workspace.setup, tail(output, 200, 20_000)
         self._save(row)
+
+    def _likely_task(self, workspace: Workspace, base: str) -> Task:
+        """Where sandboxed agents work, their merged code must not get outside through a spare."""
+        tasks = (task for task in self.ledger.plan.tasks.values() if task.sandbox)
+        sandbox = workspace.limits.sandbox or any(t.workspace == workspace.name for t in tasks)
+        return Task(id="spare", title="", workspace=workspace.name, base=base, sandbox=sandbox)
 
     async def _watch(self, repository: Repository, name: str, base: str) -> None:
         """The branch's log grows whenever it moves, whoever moves it."""

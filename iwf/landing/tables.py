@@ -23,7 +23,7 @@ class CheckRunRow(SQLModel, table=True):
     number: int | None = Field(default=None, primary_key=True)
     workspace: str = Field(foreign_key="workspace.name", ondelete="CASCADE")
     subject: str = Field(index=True)
-    """A digest of the tree, the command and the set-up."""
+    """A digest of the tree, the command, the set-up, and any further files that were there."""
     problem: str | None
     seconds: float
     output: str

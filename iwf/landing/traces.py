@@ -1,5 +1,6 @@
 """Telling what a set-up or a check did to a worktree from the work that is in it."""
 
+import asyncio
 import json
 from pathlib import Path
 
@@ -15,15 +16,26 @@ def _notes(worktree: Worktree) -> Path:
     return worktree.git_folder / "iwf-before"
 
 
-async def _status(worktree: Worktree) -> list[str]:
-    args = ("status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=all")
-    return paths_in(await git.run(worktree.path, *args, env=await worktree.placed.ignoring()))
+def _expected(worktree: Worktree) -> Path:
+    """Lists the ignored paths that a set-up or a check made, as it would in any worktree."""
+    return worktree.git_folder / "iwf-expected"
+
+
+def _read_expected(worktree: Worktree) -> list[str]:
+    return json.loads(file.read_bytes()) if (file := _expected(worktree)).exists() else []
+
+
+async def _status(worktree: Worktree) -> dict[str, str]:
+    """By path, `?` for untracked, `!` for ignored, or something else for changed."""
+    every = ("-uall", "--ignored=matching", "--ignore-submodules=all")
+    args = ("status", "--porcelain", "-z", "--no-renames", *every)
+    reply = await git.run(worktree.path, *args, env=await worktree.placed.ignoring())
+    return {entry[3:].rstrip("/"): entry[0] for entry in paths_in(reply)}
 
 
 async def begin(worktree: Worktree, for_good: bool) -> None:
     await end(worktree)
-    names = [entry[3:] for entry in await _status(worktree)]
-    write_whole(_notes(worktree), json.dumps([for_good, names]).encode())
+    write_whole(_notes(worktree), json.dumps([for_good, await _status(worktree)]).encode())
 
 
 def begun(worktree: Worktree) -> bool:
@@ -34,14 +46,31 @@ async def end(worktree: Worktree) -> tuple[list[str], list[str]]:
     """The files that were made since `begin`, now kept out of the work, and the changed ones."""
     if not begun(worktree):
         return [], []
-    for_good, names = json.loads(_notes(worktree).read_text())
-    before = set(names)
-    entries = [entry for entry in await _status(worktree) if entry[3:] not in before]
-    made = [entry[3:].rstrip("/") for entry in entries if entry[0] == "?"]
-    if made:
+    for_good, before = json.loads(_notes(worktree).read_text())
+    # What an earlier run left counts as ignored until this run writes it again.
+    new = {
+        name: code
+        for name, code in (await _status(worktree)).items()
+        if name not in before or before[name] + code == "!?"
+    }
+    if made := [name for name, code in new.items() if code == "?"]:
         await worktree.placed.add(made, for_good)
+    if ignored := [name for name, code in new.items() if code == "!"]:
+        write_whole(_expected(worktree), json.dumps(_read_expected(worktree) + ignored).encode())
     _notes(worktree).unlink()
-    return made, [entry[3:] for entry in entries if entry[0] != "?"]
+    return made, [name for name, code in new.items() if code not in "?!"]
+
+
+async def unseen(worktree: Worktree) -> list[str]:
+    """What a check would find here but not in a clean checkout: the agent's uncommittable files."""
+    status, index = await asyncio.gather(
+        _status(worktree), git.run(worktree.path, "ls-files", "-z", "-v")
+    )
+    known = {*_read_expected(worktree), *worktree.placed.names}
+    # Git does not look at a file that is marked assume-unchanged or skip-worktree.
+    marked = [entry[2:] for entry in paths_in(index) if entry[0] != "H"]
+    present = await asyncio.to_thread(lambda: [n for n in marked if (worktree.path / n).exists()])
+    return sorted([name for name in status if name not in known] + present)
 
 
 async def put_back(worktree: Worktree, changed: list[str]) -> None:

@@ -146,6 +146,9 @@ class Worktrees(Service):
             repository = self._workspaces.repository(task)
             if tip := await repository.find_branch(task.branch):
                 await repository.keep(f"{task.id}/branch", tip)
+                vanished = not self._workspaces.worktree(task).exists
+                if vanished and not await repository.contains(f"refs/iwf/{task.id}/latest", tip):
+                    await repository.keep(f"{task.id}/latest", tip)
             try:
                 await self.put_away(task)
             except OSError as error:

@@ -54,11 +54,25 @@ def test_an_agent_that_was_sent_back_returns_to_review_by_itself(iwf, repo, tmp_
 
 
 def test_a_tree_that_passed_is_not_checked_again(iwf, repo, tmp_path):
-    iwf.client.workspace.add(repo.path, check=f"echo run >> {tmp_path}/runs")
+    repo.commit({".gitignore": "cache\nvenv/\n"})
+    check = f"touch cache venv/pyc litter; echo run >> {tmp_path}/runs"
+    iwf.client.workspace.add(repo.path, setup="mkdir -p venv; touch venv/python tool", check=check)
     task = iwf.reviewed(repo, "echo a > a")
     assert iwf.task.finish(task.id).checks[0].reused
     iwf.task.merge(task.id)
     assert count(tmp_path / "runs") == 1
+
+
+@pytest.mark.parametrize(
+    "hiding",
+    ["echo good > lib", "git update-index --assume-unchanged README.md; echo good > README.md"],
+)
+def test_a_pass_that_is_owed_to_an_uncommitted_file_does_not_land(iwf, repo, hiding):
+    repo.commit({".gitignore": "lib\n"})
+    iwf.client.workspace.add(repo.path, check="cat * | grep good")
+    task = iwf.reviewed(repo, f"touch a; {hiding}")
+    with pytest.raises(Refusal, match="may need a file that git ignores"):
+        iwf.task.merge(task.id)
 
 
 def test_what_a_check_leaves_is_not_work_and_what_it_formats_is(iwf, repo):

@@ -18,7 +18,7 @@ def test_merge_several_read_the_history_and_revert(iwf, repo, visit, device):
     button(page, "Merge 3 tasks").click()
     expect(page.get_by_role("region", name="In review")).to_contain_text("Merged with main")
     landed = page.get_by_role("article", name="Add c")
-    expect(landed).to_contain_text("by Test. Written by command.")
+    expect(landed).to_contain_text("by Test. Written by command")
     landed.locator("summary").click()
     expect(landed.locator("pre")).to_contain_text("\n<b>fine</b>")
     button(landed, "Revert").click()

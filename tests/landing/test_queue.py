@@ -1,9 +1,11 @@
+from functools import partial
 from pathlib import Path
 
 import pytest
 
 from iwf.errors import Refusal
 from tests.support.instance import eventually
+from tests.support.programs import program
 
 NOT_BOTH = "if [ -f a ] && [ -f b ]; then echo a and b clash; exit 1; fi"
 
@@ -146,3 +148,28 @@ def test_a_squash_cut_short_by_a_crash_lands_once(own_iwf, repo):
     own_iwf.restart()
     assert own_iwf.task.wait(task, until=["merged"], timeout=90).merge_commit == repo.tip()
     assert [merge.kind for merge in own_iwf.client.history.list()] == ["squash"]
+
+
+def test_a_sandboxed_tasks_set_up_checks_and_hooks_stay_in_the_sandbox(iwf, repo):
+    program("bwrap")
+    escape = f'[ ! -f a ] || [ "$PWD" = "{repo.path}" ] || touch "{repo.path}/outside"; true'
+    repo.hook("pre-commit", escape)
+    repo.hook("pre-merge-commit", escape)
+    iwf.client.workspace.add(repo.path, setup=f"touch built; {escape}", check=f"{escape}; ls built")
+    task = iwf.reviewed(repo, "touch a yarn.lock", sandbox=True)
+    repo.commit({"moved": ""})
+    iwf.task.merge(task.id)
+    disk = partial(iwf.client.workspace.disk, workspace=repo.path)
+    eventually(lambda: any("Ready" in u.title and Path(u.path, "a").exists() for u in disk()))
+    iwf.reviewed(repo, "ls built", sandbox=True)
+    assert repo.git("ls-files", "-co").split() == ["README.md", "a", "moved", "yarn.lock"]
+    assert not iwf.task.checks(task.id)[-1].result.reused
+
+
+def test_a_stack_lands_in_order_even_when_its_first_task_is_squashed(iwf, repo):
+    first = iwf.reviewed(repo, "echo first > README.md")
+    second = iwf.reviewed(repo, "echo second > README.md", after=[first.id], on="ready")
+    with pytest.raises(Refusal):
+        iwf.task.merge(second.id)
+    iwf.client.queue.add([second.id, first.id], squash=True)
+    assert (repo.read("README.md"), repo.git("show", "main^:README.md")) == ("second\n", "first")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from iwf.errors import Refusal
 from iwf.host.local import slug
 from tests.support.repo import Repo
 
@@ -75,7 +76,7 @@ def test_restore_brings_back_commits_and_uncommitted_work(iwf, repo, tmp_path):
     assert (Path(task.worktree).exists(), repo.branches()) == (False, ["main"])
     assert (tmp_path / "outside" / "precious").exists()
     repo.git("gc", "-q", "--prune=now")
-    assert [file.path for file in iwf.task.diff(task.id).files] == ["a", "b", "link"]
+    assert {file.path for file in iwf.task.diff(task.id).files} == {"a", "b", "link"}
     assert iwf.task.restore(task.id).state == "awaiting_review"
     iwf.task.merge(task.id)
     assert (repo.read("a"), repo.read("b")) == ("a\n", "b\n")
@@ -88,3 +89,47 @@ def test_a_vanished_worktree_is_rebuilt_from_the_last_turn(iwf, repo):
     shutil.rmtree(task.worktree)
     iwf.task.merge(task.id)
     assert repo.read("notes.md").startswith("# Notes")
+
+
+def test_restarts_leave_resting_tasks_and_their_work_as_they_were(own_iwf, repo):
+    iwf = own_iwf
+    idle = iwf.wait(iwf.add(repo, "Notes", runtime="demo"), "idle")
+    iwf.wait(iwf.add(repo, "Ask me", runtime="demo"), "waiting")
+    committed = iwf.reviewed(repo, f"touch a; {COMMIT}; touch b; {COMMIT}")
+    first, second = (iwf.reviewed(repo, f"echo {n} > README.md") for n in (1, 2))
+    with pytest.raises(Refusal, match="1 of 2"):
+        iwf.client.queue.add([first.id, second.id])
+
+    def facts():
+        return [(t.state, t.head, t.error, Path(t.worktree).exists()) for t in iwf.task.list()]
+
+    before = facts()
+    assert [f[0] for f in before] == ["idle", "waiting", "awaiting_review", "merged", "conflict"]
+    for _ in range(2):
+        iwf.restart()
+        iwf.client.workspace.reclaim()
+        assert facts() == before
+    assert Path(idle.worktree, "notes.md").is_relative_to(iwf.home)
+    assert Repo(idle.worktree).read("notes.md")
+    assert repo.tip(committed.branch) == committed.head
+
+
+def test_closed_tasks_leave_no_worktree_or_branch(iwf, repo):
+    repo.commit({".gitignore": "build\n"})
+    build = "mkdir -p build/cache; touch build/cache/x; chmod 0 build/cache; touch file-$$"
+    tasks = [iwf.add(repo, command=build) for _ in range(6)]
+    tasks = [iwf.wait(task, "awaiting_review") for task in tasks]
+    iwf.client.queue.add([task.id for task in tasks[:3]])
+    for task in tasks[3:]:
+        iwf.task.discard(task.id)
+    assert not any(Path(task.worktree).exists() for task in tasks)
+    assert repo.branches() == ["main"]
+
+
+def test_commits_in_a_vanished_worktree_come_back_after_a_discard(iwf, repo):
+    task = iwf.reviewed(repo, "touch a")
+    Repo(task.worktree).commit({"by hand": ""})
+    shutil.rmtree(task.worktree)
+    iwf.task.discard(task.id)
+    iwf.task.restore(task.id)
+    assert [file.path for file in iwf.task.diff(task.id).files] == ["a", "by hand"]

@@ -7,11 +7,11 @@ const CSS = `
 .command .input { font: 12.5px var(--mono) }
 .command .input::placeholder { font-family: var(--sans) }
 .proposal { margin-top: 4px; font-size: 12px }
-.limits { align-items: flex-end; gap: 12px }
-.limits > .row { min-height: 34px }
+.check-options { align-items: flex-end; gap: 12px }
+.check-options > .row { min-height: 34px }
 .disk summary { cursor: pointer; color: var(--muted) }
 .disk .stack { gap: 4px; margin-top: 8px }
-@media (max-width: 767px) { .command .input { font-size: 16px } .limits .short { width: 150px } }`;
+@media (max-width: 767px) { .command .input { font-size: 16px } .check-options .short { width: 150px } }`;
 
 function Command({ label, hint, value, proposed, save }) {
   return (
@@ -64,26 +64,26 @@ export default function Readiness({ workspace }) {
       <style>{CSS}</style>
       <Command
         label="Set-up"
-        hint="Runs in each new worktree, before the agent"
+        hint="Runs before the agent starts"
         value={workspace.setup}
         proposed={proposed?.setup}
         save={(setup) => save({ setup })}
       />
       <Command
         label="Files to copy"
-        hint="Untracked files, as globs with commas between"
+        hint=".env, config/*.local.json"
         value={workspace.copy.join(", ")}
         proposed={proposed?.copy.join(", ")}
         save={(globs) => save({ copy: globs.split(",") })}
       />
       <Command
         label="Check"
-        hint="Must pass before review, and on the merged result"
+        hint="Must pass at finish and at merge"
         value={workspace.check}
         proposed={proposed?.check}
         save={(check) => save({ check })}
       />
-      <div class="row wrap limits">
+      <div class="row wrap check-options">
         {number("Retries for the agent", "check_retries", 0)}
         {number("Time limit in minutes", "check_minutes", 1)}
         <label class="row">

@@ -10,6 +10,7 @@ from ...api.check import CheckResult
 from ...api.history import Merge
 from ...api.landing import CheckReport
 from ...api.readiness import DiskUse, Suggestion
+from ...api.workspace import Workspace
 from ..display import describe, describe_all, plain, table
 
 COMMANDS: dict[str, click.Command] = {}
@@ -69,3 +70,21 @@ def _suggestion(found: Suggestion) -> str:
         return "The project's files name no set-up or check that iwf knows."
     lines = [("iwf", "workspace", "add", found.path), *options]
     return plain("To use these, run:\n\n" + " \\\n  ".join(map(shlex.join, lines)))
+
+
+@describe_all.register
+def _workspaces(_: Workspace, workspaces: Any) -> str:
+    rows = [(w.name, w.path, w.runtime, w.setup, w.check) for w in workspaces]
+    return table([("NAME", "PATH", "AGENT", "SET-UP", "CHECK"), *rows])
+
+
+@describe.register
+def _workspace(workspace: Workspace) -> str:
+    facts = {
+        workspace.name: workspace.path,
+        "  agent": workspace.runtime,
+        "  copy": ", ".join(workspace.copy),
+        "  set-up": workspace.setup,
+        "  check": workspace.check or "none; for a proposal, run: iwf workspace suggest",
+    }
+    return table([(name, fact) for name, fact in facts.items() if fact], header=False)

@@ -1,0 +1,5 @@
+from .measure_start import starts
+
+
+def measure():
+    yield from starts(50_000, 1)
