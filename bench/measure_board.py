@@ -67,10 +67,11 @@ def frame_rate(page, start):
     return f"{1000 * (len(times) - 1) / (times[-1] - times[0]):.0f} frames/s"
 
 
-def click_ms(page, target, selector):
-    page.evaluate("selector => void (window.shown = painted(selector))", selector)
+def click_ms(page, target, *selectors):
+    page.evaluate("all => void (window.shown = Promise.all(all.map(painted)))", [*selectors])
     target.click()
-    return page.evaluate("async () => await shown - clicked")
+    times = page.evaluate("async () => (await shown).map((time) => time - clicked)")
+    return " / ".join(f"{time:.0f}" for time in times) + " ms"
 
 
 def plan(iwf, repo, numbers):
@@ -113,15 +114,15 @@ def measure():
         yield from waking(chromium, iwf, repo)
         with page_on(chromium, iwf.server) as page:
             yield "Board of 20 tasks: reload to usable", f"{reload_seconds(page):.2f} s"
-            plan(iwf, repo, range(20, TASKS))
+        plan(iwf, repo, range(20, TASKS))
+        with page_on(chromium, iwf.server) as page:
             yield f"Board of {TASKS:,} tasks: reload to usable", f"{reload_seconds(page):.2f} s"
             yield "  drag a card", frame_rate(page, spot(card(page, "Task 6")))
             x, y = spot(card(page, "Task 12"), 1.15, 0.1)
             yield "  pan", frame_rate(page, (x, y))
-            opened = click_ms(page, card(page, "Task 12"), "input.title")
-            yield "  click on a card to its task", f"{opened:.0f} ms"
-            inbox = click_ms(page, button(page, "Inbox"), ".inbox")
-            yield "  click to the inbox", f"{inbox:.0f} ms"
+            opened = click_ms(page, card(page, "Task 12"), ".task-tab", "input.title")
+            yield "  click on a card: response / its task", opened
+            yield "  click to the inbox", click_ms(page, button(page, "Inbox"), ".item")
             button(page, "Board").click()
             button(page, "Fit view").click()
             page.locator(".plot canvas").first.wait_for()

@@ -75,6 +75,16 @@ class View(JSComponent):
         if self.feed_follows:
             self.param.watch(lambda *_: self.refresh(), list(self.feed_follows))
 
+    @classmethod
+    def _render_esm(cls, compiled: Any = True, server: bool = False) -> str:
+        """A notebook has no server of iwf's to load parts from, so it gets one whole script."""
+        if server:
+            return str(super()._render_esm(compiled, server))
+        return next(DIST.glob("notebook-*.js")).read_text("utf-8")
+
+    def _notebook_bundle_url(self, *_: Any) -> None:
+        """Panel 1.12 would ask Jupyter's server, which does not know where the parts are."""
+
     async def feed(self) -> None:
         """Push what the view shows, and then whatever changes."""
 

@@ -7,6 +7,8 @@ import { build } from "esbuild";
 const DIST = "assets/dist";
 // These load with the page. The others load when they are first shown.
 const EAGER = new Set(["shell", "inbox", "board", "console", "diff"]);
+// A notebook gets its script as text, which can import nothing, so these are also built as one file.
+const IN_NOTEBOOKS = ["inbox", "board", "console", "diff", "overview"];
 const COPIED = {
   "inter.woff2": "node_modules/@fontsource-variable/inter/files/inter-latin-wght-normal.woff2",
   "inter-licence.txt": "node_modules/@fontsource-variable/inter/LICENSE",
@@ -15,16 +17,17 @@ const COPIED = {
 
 const folders = readdirSync("components").filter((f) => existsSync(`components/${f}/view.jsx`));
 const className = (folder) => folder.replace(/(?:^|_)(.)/g, (_, letter) => letter.toUpperCase());
-const entry = [
-  'import { mount } from "./kit/mount.jsx";',
-  ...folders.filter((f) => EAGER.has(f)).map((f) => `import * as ${f}_ from "./${f}/view.jsx";`),
-  "export default {",
-  ...folders.map((f) => {
-    const load = EAGER.has(f) ? `${f}_` : `import("./${f}/view.jsx")`;
-    return `${className(f)}: mount(() => ${load}),`;
-  }),
-  "};",
-].join("\n");
+const entry = (views, eager) =>
+  [
+    'import { mount } from "./kit/mount.jsx";',
+    ...views.filter((f) => eager.has(f)).map((f) => `import * as ${f}_ from "./${f}/view.jsx";`),
+    "export default {",
+    ...views.map((f) => {
+      const load = eager.has(f) ? `${f}_` : `import("./${f}/view.jsx")`;
+      return `${className(f)}: mount(() => ${load}),`;
+    }),
+    "};",
+  ].join("\n");
 
 // `import X from "additions:PLACE"` draws every components/*/additions/PLACE.jsx. A feature thus
 // adds to another's view without either knowing the other.
@@ -63,21 +66,27 @@ const cssAsText = {
   },
 };
 
-const { outputFiles } = await build({
-  stdin: { contents: entry, resolveDir: "components" },
-  bundle: true,
-  splitting: true,
-  minify: true,
-  format: "esm",
-  jsx: "automatic",
-  jsxImportSource: "preact",
-  entryNames: "main-[hash]",
-  chunkNames: "part-[hash]",
-  preserveSymlinks: true,
-  outdir: DIST,
-  plugins: [additions, cssAsText],
-  write: false,
-});
+const bundled = (name, contents, splitting) =>
+  build({
+    stdin: { contents, resolveDir: "components" },
+    bundle: true,
+    splitting,
+    minify: true,
+    format: "esm",
+    jsx: "automatic",
+    jsxImportSource: "preact",
+    entryNames: `${name}-[hash]`,
+    chunkNames: "part-[hash]",
+    preserveSymlinks: true,
+    outdir: DIST,
+    plugins: [additions, cssAsText],
+    write: false,
+  });
+const builds = await Promise.all([
+  bundled("main", entry(folders, EAGER), true),
+  bundled("notebook", entry(IN_NOTEBOOKS, new Set(IN_NOTEBOOKS)), false),
+]);
+const outputFiles = builds.flatMap((result) => result.outputFiles);
 
 const wanted = new Map(
   outputFiles.map((file) => [basename(file.path), Buffer.from(file.contents)]),

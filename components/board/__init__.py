@@ -1,5 +1,6 @@
 """A workspace's tasks as a graph, and beside it the loose ones, which have no arrow or place."""
 
+import asyncio
 import time
 from collections.abc import Mapping
 from typing import Any
@@ -18,6 +19,7 @@ from .layout import Position, layered
 from .plot import graph_plot
 
 _GRAPH = "M3 4h7v6H3zM3 14h7v6H3zM15 9h6v6h-6zM10 7h2.500v10H10M12.500 12H15"
+_REST_PER_WORK = 8
 _CARD_FIELDS = (
     *("id", "title", "state", "runtime", "model", "cost_usd", "lines_added", "lines_removed"),
     *("after", "verbs", "conflicts_with", "base_conflicts", "risk", "base", "created_at"),
@@ -100,6 +102,7 @@ class Board(View):
                     return
             elif not (changes.reset or changes.tasks or changes.removed):
                 continue
+            began = time.thread_time()
             before = set() if changes.reset else shown
             reshaped = {t.id: (t.after, t.position, t.state in CLOSED) for t in changes.tasks}
             moved = any(shapes.get(key) != shape for key, shape in reshaped.items())
@@ -117,4 +120,7 @@ class Board(View):
                 "removed": list(before - shown) if relaid else [],
                 "places": _places(tasks, shown) if relaid else None,
             }
+            spent = time.thread_time() - began
             await self.push("update", update)
+            # A script that adds a thousand tasks must not keep the engine busy laying them out.
+            await asyncio.sleep(_REST_PER_WORK * spent)

@@ -26,7 +26,7 @@ export const face = (card) => (
       {card.base_conflicts && !card.conflicts_with && (
         <span class="tag clash clip">Clashes with {card.base}</span>
       )}
-      {card.risk && (
+      {card.risk && card.state !== "merged" && (
         <span class="tag clip" data-risk={card.risk} title="Risk">
           {capitalised(card.risk.toLowerCase())} risk
         </span>

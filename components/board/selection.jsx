@@ -4,21 +4,18 @@ import { Button, ConfirmButton, capitalised, plural } from "../kit/parts.jsx";
 
 const AT_ONCE = ["accept", "start", "abort", "resume", "finish", "restore"];
 const AFTER_ASKING = {
-  merge: "Each lands on its base branch as it was when it finished.",
   discard:
     "Their agents stop, and their worktrees and branches go. Undo or Restore brings them back.",
   delete: "Their prompts are deleted too. This cannot be undone.",
 };
-const SUITS = {
-  finish: (card) => card.state !== "awaiting_review",
-  merge: (card) => card.state === "awaiting_review",
-};
+const suits = (verb, { verbs, state }) =>
+  verbs?.includes(verb) && !(verb === "finish" && state === "awaiting_review");
 
 /** What can be done with the ticked tasks. Each verb applies to those that allow it. */
 export function Selection({ cards, places, workspace, edits, clear }) {
   const link = useLink();
   const ids = (list) => list.map(({ id }) => id);
-  const able = (verb) => cards.filter((c) => c.verbs?.includes(verb) && (SUITS[verb]?.(c) ?? true));
+  const able = (verb) => cards.filter((card) => suits(verb, card));
   const each = (verb, list) =>
     Promise.all(list.map(({ id }) => link.attempt(`task.${verb}`, { id })));
   const run = async (verb) => {

@@ -36,8 +36,8 @@ function edgesOf(nodes, cards) {
   );
 }
 
-const newestOpenFirst = (a, b) =>
-  CLOSED.includes(a.state) - CLOSED.includes(b.state) || b.created_at - a.created_at;
+const stage = ({ state }) => (CLOSED.includes(state) ? 2 : state === "todo" ? 1 : 0);
+const startedFirst = (a, b) => stage(a) - stage(b) || b.created_at - a.created_at;
 
 function ArrowMenu({ edge, target, edits }) {
   return (
@@ -75,7 +75,7 @@ function Workspace({ board }) {
   const [tidied, setTidied] = useState(0);
   const [collapsed, setCollapsed] = useRemembered("board.collapsed", false);
 
-  const all = useMemo(() => [...cards.values()].sort(newestOpenFirst), [cards]);
+  const all = useMemo(() => [...cards.values()].sort(startedFirst), [cards]);
   const stored = useMemo(
     () =>
       Object.entries(places)
@@ -104,7 +104,9 @@ function Workspace({ board }) {
     link.act("choose", id);
     link.navigate({ task: id, view: null, workspace });
   };
-  useEffect(() => setSide(), [selected]);
+  useEffect(() => {
+    if (selected) setSide();
+  }, [selected]);
 
   const onKeyDown = (event) => {
     const id = event.target.closest("[data-id]")?.dataset.id;

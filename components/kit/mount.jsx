@@ -36,7 +36,8 @@ class Link {
   /** Run an @action of the Python component. Rejects with {cause, remedy}. */
   act(action, ...args) {
     const id = Math.random().toString(36).slice(2);
-    this.model.send_msg({ id, action, args });
+    // By way of JSON, because Bokeh refuses a message in which anything is undefined.
+    this.model.send_msg({ id, action, args: JSON.parse(JSON.stringify(args)) });
     return new Promise((...settle) => this.replies.set(id, settle));
   }
 

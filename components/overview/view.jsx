@@ -138,7 +138,7 @@ export default function Overview() {
     model[name] = parse(event.target.value);
   };
   return (
-    <div class="page overview">
+    <div class="page report">
       <header class="row wrap">
         <h1 class="grow">Overview</h1>
         <select class="input" aria-label="Workspace" value={only} onChange={set("only", String)}>

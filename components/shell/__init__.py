@@ -72,9 +72,8 @@ class Shell(View):
         task = route.get("task")
         likely = [route.get("screen", "board"), "inbox", route.get("dialog", "")]
         self._showing = [Showing("", key, None) for key in likely]
-        if task:
-            self._task_tabs = {"task": task}
-            self._showing.append(Showing("task", route.get("view", "console"), task))
+        self._showing.append(Showing("task", route.get("view", "console"), task))
+        self._task_tabs = {"task": task} if task else {}
         self._arrange(route.get("workspace"))
 
     @action

@@ -74,9 +74,15 @@ function Tab({ tab, node, drop, label, onPick, onClose, onDrag, onPlace }) {
   const active = node.active === tab;
   useLayoutEffect(() => {
     if (!active) return;
-    const { offsetLeft, offsetWidth, parentNode: list } = button.current;
-    const least = offsetLeft + offsetWidth - list.clientWidth;
-    if (list.clientWidth) list.scrollLeft = Math.min(offsetLeft, Math.max(list.scrollLeft, least));
+    const list = button.current.parentNode;
+    const centre = () => {
+      const { offsetLeft, offsetWidth } = button.current;
+      list.scrollLeft = offsetLeft - (list.clientWidth - offsetWidth) / 2;
+    };
+    // The strip has its final width only once the task's next step is drawn beside it.
+    const observer = new ResizeObserver(centre);
+    observer.observe(list);
+    return () => observer.disconnect();
   }, [active]);
   const onKeyDown = (event) => {
     const { key } = event;

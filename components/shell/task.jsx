@@ -57,6 +57,11 @@ function Header({ task, phone, reviewing, nextStep, close }) {
           <span class="clip branch" title={task.branch ?? undefined}>
             {task.branch ?? task.id} → {task.base}
           </span>
+          {task.start_commit && (
+            <span class="numbers branch" title="The commit it started from">
+              from {task.start_commit.slice(0, 7)}
+            </span>
+          )}
           <Cost task={task} />
         </div>
         <div class="row wrap verbs">

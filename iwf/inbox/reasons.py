@@ -20,7 +20,10 @@ _URGENCY = {state: rank for rank, state in enumerate(_REASONS)}
 
 
 def reason_for(task: Task) -> str:
-    return task.question.kind if task.question else _REASONS.get(task.state, "reply")
+    if not task.question:
+        return _REASONS.get(task.state, "reply")
+    # A workflow's own question has no agent behind it.
+    return "approval" if task.step and not task.runtime else task.question.kind
 
 
 def urgency(task: Task) -> tuple[int, int, float]:

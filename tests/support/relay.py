@@ -14,6 +14,7 @@ class Relay:
     def __init__(self, port, round_trip, bits_per_second):
         self._port, self._delay, self._rate = port, round_trip / 2, bits_per_second
         self._era = 0
+        self._deliveries = set()
         self._line_free_at = 0
         self.up = True
         self.bytes_down = 0
@@ -45,6 +46,8 @@ class Relay:
                 writer.write(data)
 
         delivery = asyncio.create_task(deliver())
+        self._deliveries.add(delivery)
+        delivery.add_done_callback(self._deliveries.discard)
         data = True
         while data:
             data = await reader.read(16384)
