@@ -68,7 +68,7 @@ class Spares(Service):
     async def hand_over(self, task: Task, branch: str, start_commit: str) -> bool:
         """Make the spare the task's worktree, if one is ready."""
         workspace, row = self._workspaces.by_name[task.workspace], self.rows.get(task.workspace)
-        if not (row and row.ready_at and (worktree := self._worktree(row)).exists):
+        if not (row and row.ready_at and _usable(worktree := self._worktree(row))):
             return False
         fits = (row.ready_at, row.setup) == (start_commit, workspace.setup)
         if not fits:
@@ -139,7 +139,8 @@ class Spares(Service):
         folder = self.engine.settings.worktrees / name / f"tree-{secrets.token_hex(4)}"
         row = self.rows.get(name) or SpareRow(workspace=name, path=str(folder), base=base)
         worktree = self._worktree(row)
-        if (row.ready_at, row.setup, row.base) == (tip, workspace.setup, base) and worktree.exists:
+        is_current = (row.ready_at, row.setup, row.base) == (tip, workspace.setup, base)
+        if is_current and _usable(worktree):
             return
         row.base, row.ready_at = base, None
         self._save(row)
@@ -187,6 +188,11 @@ class Spares(Service):
 
     def _worktree(self, row: SpareRow) -> Worktree:
         return Worktree(Repository(self._workspaces.by_name[row.workspace].path), Path(row.path))
+
+
+def _usable(worktree: Worktree) -> bool:
+    """Git forgets a worktree when the repository is cloned anew at the same path."""
+    return worktree.exists and worktree.git_folder.is_dir()
 
 
 def _deletion(row: SpareRow) -> Delete:

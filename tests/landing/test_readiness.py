@@ -1,3 +1,4 @@
+import shutil
 from pathlib import Path
 
 import pytest
@@ -74,6 +75,22 @@ def test_a_spare_is_set_up_ahead_and_follows_the_base(iwf, repo):
     repo.git("branch", "old", "main^")
     task = iwf.reviewed(repo, "cp built seen", base="old")
     assert Repo(task.worktree).read("seen") == f"{spare} 1new\n"
+
+
+def test_a_spare_that_git_has_forgotten_is_not_used_but_made_anew(iwf, repo):
+    iwf.client.workspace.add(repo.path)
+    spare = spare_of(iwf, repo)
+    shutil.rmtree(repo.path / ".git/worktrees")
+    assert iwf.reviewed(repo, "touch a").worktree != str(spare)
+    eventually(lambda: str(spare) in repo.git("worktree", "list"))
+
+
+def test_a_task_can_be_discarded_during_its_set_up(iwf, repo):
+    iwf.client.workspace.add(repo.path, setup="echo begun; sleep 600", spare=False)
+    task = iwf.add(repo, command="true")
+    eventually(lambda: iwf.events(task, events.Output))
+    task = iwf.task.discard(task.id)
+    assert (Path(task.worktree).exists(), repo.branches()) == (False, ["main"])
 
 
 def test_merges_are_set_up_again_only_when_a_lock_file_changes(iwf, repo, tmp_path):
