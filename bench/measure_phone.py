@@ -126,7 +126,8 @@ def measure():
         wakes = []
         for _ in range(3):
             task = iwf.add(repo, "Please ask", title="Notes", runtime="demo", start=False)
-            seconds_until(page, "Notes", lambda: page.goto(f"{url}/?task={task.id}"))  # noqa: B023
+            page.goto(f"{url}/?task={task.id}")
+            page.get_by_label("Task title").wait_for()
             line.cut()
             iwf.wait(iwf.task.start(task.id), "waiting")
             wakes.append(seconds_until(page, QUESTION, wake))

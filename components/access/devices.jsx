@@ -85,7 +85,8 @@ function Pairing({ urls, paired, onClose }) {
     ? []
     : [new URL(".", location.href).href.slice(0, -1)];
   const choices = [...new Set([...here, ...urls])];
-  const [url, setUrl] = useState(choices[0]);
+  const [chosen, setUrl] = useState();
+  const url = chosen ?? choices[0] ?? null;
   const [call, refusal] = useCall();
   const [pairing, setPairing] = useState();
   const renew = () => call("device.pair", { url }).then(setPairing);

@@ -51,7 +51,7 @@ function Listening({ network, onReply }) {
   const [call, refusal] = useCall();
   // While it is off, a choice waits here for the switch.
   const [chosen, setChosen] = useState({});
-  const address = chosen.address ?? network.address ?? interfaces[0]?.address;
+  const address = chosen.address ?? network.address ?? interfaces[0]?.address ?? null;
   const port = chosen.port ?? network.port;
   const send = async (fields) => {
     const reply = await call("network.set", fields);

@@ -42,8 +42,9 @@ def build_page(site: Site) -> Shell:
     return Shell(gateway=site, route=query)
 
 
-def slim_resources() -> None:
-    """Leave out Bokeh's WebGL and MathJax, which are most of a first load."""
+def tune_panel() -> None:
+    logging.getLogger("asyncio").addFilter(_is_a_fault)
+    # Without Bokeh's WebGL and MathJax, which are most of a first load.
     Resources._default_components[:] = ["bokeh", "bokeh-widgets", "bokeh-tables"]
 
 
@@ -53,9 +54,8 @@ def _is_a_fault(record: logging.LogRecord) -> bool:
 
 
 def start_page_server(site: Site) -> Accept:
-    logging.getLogger("asyncio").addFilter(_is_a_fault)
     guard.install(site)
-    slim_resources()
+    tune_panel()
     applications = build_applications({"/": lambda: build_page(site)}, title="iwf", location=False)
     app = BokehTornado(applications, compress_response=True, ico_path="none")
     app.initialize(IOLoop.current())

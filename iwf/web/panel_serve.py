@@ -15,7 +15,7 @@ from ..errors import Refusal
 from ..settings import Settings
 from . import guard
 from .launcher import greeting
-from .page import build_page, slim_resources
+from .page import build_page, tune_panel
 from .site import Site
 from .sockets import local_url
 
@@ -33,7 +33,7 @@ def serve_session() -> None:
         if not _sites:
             _sites.append(site := Site(Settings()))
             guard.install(site)
-            slim_resources()
+            tune_panel()
             context = document.session_context and document.session_context.server_context
             loop = context.application_context.io_loop if context else IOLoop.current()
             loop.add_callback(_host_or_join, site)

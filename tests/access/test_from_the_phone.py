@@ -2,6 +2,7 @@
 
 import io
 import json
+import re
 
 import pytest
 import zxingcpp
@@ -65,10 +66,14 @@ def test_pair_be_notified_answer_merge_and_be_revoked(
         expect(page.get_by_text("add it to IWF_ALLOWED_HOSTS")).to_be_visible()
 
         desk = visit(iwf, "?screen=settings")
+        button(desk, "Pair a device").click()
+        expect(desk.get_by_text("Only this computer can open this link")).to_be_visible()
+        button(desk, "Done").click()
         desk.get_by_label("The proxy's address").fill(url)
         desk.keyboard.press("Enter")
         expect(desk.locator(".addresses")).to_have_text(url)
         button(desk, "Pair a device").click()
+        expect(desk.get_by_label("Pairing link")).to_have_value(re.compile(f"^{url}/"))
         link = scan(desk.get_by_alt_text("QR code"))
 
         page.context.grant_permissions(["notifications"])
