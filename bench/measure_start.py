@@ -36,6 +36,8 @@ def starts(files, runs):
         for _ in range(runs):
             wait_for_spare(iwf)
             took.append(start_seconds(iwf, repo))
+        iwf.client.workspace.add(repo.path, spare=False)
+        iwf.client.workspace.reclaim()  # waits for a checkout that would outlive the server
         yield f"  with a spare, median of {runs}", f"{statistics.median(took) * 1000:.0f} ms"
 
 
