@@ -19,7 +19,7 @@ from ..git import command as git
 from ..settings import Settings
 from ..web.sockets import listen
 
-MIN_GIT = (2, 38)
+MIN_GIT = (2, 39)
 LOW_DISK_BYTES = 1_000_000_000
 
 
@@ -43,7 +43,7 @@ async def _git() -> list[Finding]:
     except Refusal as refusal:
         return [Finding("git", "problem", refusal.cause, refusal.remedy)]
     if tuple(map(int, re.findall(r"\d+", version)[:2])) < MIN_GIT:
-        return [Finding("git", "problem", version, "Install git 2.38 or newer.")]
+        return [Finding("git", "problem", version, "Install git 2.39 or newer.")]
     author = await git.attempt(Path("/"), "var", "GIT_AUTHOR_IDENT")
     identity = Finding("git author", "ok", author.text.rsplit(" ", 2)[0])
     if not author.ok:

@@ -9,7 +9,7 @@ from iwf.agents.runtimes.codex_items import tool_call
 from iwf.agents.runtimes.dialogue import Dialogue
 from iwf.agents.runtimes.failures import failure, reset_time
 from iwf.agents.runtimes.instructions import instructions
-from iwf.agents.runtimes.permissions import needs_no_asking
+from iwf.agents.runtimes.permissions import needs_no_asking, only_reads_the_project
 from iwf.api.events import Edit, ToolCall
 from iwf.api.task import Task
 
@@ -94,3 +94,56 @@ def test_each_hunk_of_a_codex_patch_is_an_edit():
         Edit("a.sql", "keep\nold\n", "keep\nnew\n"),
         Edit("a.sql", "-- gone\n", ""),
     ]
+
+
+READING = [
+    "cat a.txt",
+    "sed -n '1,200p' src/a.py && nl -ba b.py | sed -n '5,$p'",
+    "rg -n \"one\\|two words\" src -g '*.py' 2>/dev/null | head -20",
+    "git status --short; git diff HEAD~1 -- a.txt",
+    "find . -maxdepth 2 -name '*.md'",
+    "cat ../attached/notes.txt",
+]
+DOING_MORE = [
+    *(
+        "",
+        "make",
+        "./cat a",
+        "X=1 cat a",
+        "cat a > b",
+        "cat a; rm a",
+        "cat a & rm a",
+        "cat a\nrm a",
+    ),
+    *(
+        "cat $(rm a)",
+        'cat "`rm a`"',
+        'cat "$HOME/a"',
+        "cat <(rm a)",
+        "rg x *",
+        "cat 'a",
+        "cat a |& sh",
+    ),
+    *("cat /etc/passwd", "cat ~/a", "cat ../a", "cat link/a", "grep -f/etc/passwd a"),
+    *(
+        "sed -i 1d a",
+        "sed -n '1w b' a",
+        "sed -n 1p -i a",
+        "rg --pre sh x",
+        "rg '--pre=sh' x",
+        "rg -nz x",
+    ),
+    *("find . -delete", "find . -exec rm a +", "git push", "git -c a=b status", "git diff --out=a"),
+    "cat " + "'a'" * 5000,
+]
+
+
+@pytest.mark.parametrize("line", READING + DOING_MORE, ids=lambda line: line[:40])
+def test_only_commands_that_read_the_project_go_unasked(tmp_path, line):
+    (tree := tmp_path / "tree").mkdir()
+    (tree / "link").symlink_to(tmp_path)
+    codec = Dialogue(worktree=str(tree), readable=[str(tmp_path / "attached")])
+    call = ToolCall("", "Shell", input={"command": line}, kind="run")
+    assert only_reads_the_project(codec, call, str(tree)) is (line in READING)
+    assert not only_reads_the_project(codec, call, str(tmp_path))
+    assert "git" not in line or not only_reads_the_project(codec, call, str(tree / "sub"))

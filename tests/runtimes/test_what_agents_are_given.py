@@ -161,3 +161,11 @@ def test_cursor_leaves_its_planning_mode_when_the_plan_is_approved(converse, nam
     assert [o.items[0].status for o in agent.seen if isinstance(o, Todos)] == ["in_progress"]
     assert agent.answer(asked, "allow") == TurnEnded("completed")
     assert agent.text() == "accepted, from plan to agent on composer[effort=high]\n"
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "pi"])
+def test_reading_through_the_shell_needs_no_permission(converse, name, repo):
+    repo.commit({"notes.txt": "first\nsecond\n"})
+    agent = converse({"permissions": "ask"})
+    assert agent.send("@run cat notes.txt | head -1") == TurnEnded("completed")
+    assert agent.text(ToolResult).strip() == "first"

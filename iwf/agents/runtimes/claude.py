@@ -1,7 +1,6 @@
 """Claude Code, over its stream-json protocol."""
 
 from collections.abc import Iterable, Iterator
-from pathlib import Path
 from typing import Any
 from uuid import uuid4
 
@@ -10,46 +9,17 @@ import msgspec
 from ...api import events
 from ...api.events import Question
 from ...api.runtime import Model
-from ..codec import Invocation, Offer, Outcome, Runtime, Session, Start, Woke, Write, can, home_path
+from ..codec import Offer, Outcome, Runtime, Session, Start, Woke, Write, can, home_path
 from . import tools
 from .claude_meter import Meter
+from .claude_start import invocation, skips_agents_md
 from .dialogue import Dialogue, Json, Letter, slash_commands, text_of
 from .failures import failure
 from .instructions import instructions
 from .permissions import permission, plan_approval
 
-# `auto` is answered by the codec, since Claude's own bypass mode refuses to run as root.
-_MODES = {"plan": "plan", "ask": "manual", "edits": "acceptEdits", "auto": "acceptEdits"}
 _BOOKKEEPING = {"keep_alive", "tool_progress", "tool_use_summary", "auth_status"}
 _LOGIN = "Run claude in a terminal and log in."
-
-
-def _invocation(start: Start) -> Invocation:
-    task = start.task
-    options = {
-        "input-format": "stream-json",
-        "output-format": "stream-json",
-        "permission-prompt-tool": "stdio",
-        "permission-mode": _MODES[task.permissions or "edits"],
-        "resume": task.conversation,
-        "model": task.model,
-        "effort": task.effort,
-        "allowedTools": ",".join(f"mcp__{server.name}" for server in start.mcp_servers),
-    }
-    flags = ["-p", "--verbose", "--include-partial-messages", "--replay-user-messages"]
-    flags += [f"--{name}={value}" for name, value in options.items() if value]
-    flags += [f"--add-dir={folder}" for folder in start.readable]
-    return Invocation([start.program, *flags, *start.arguments])
-
-
-def _skips_agents_md(start: Start) -> bool:
-    """Claude reads AGENTS.md only where there is no CLAUDE.md, which may however import it."""
-    cwd = Path(start.cwd)
-    names = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
-    own = [f / name for f in (cwd, *cwd.parents) for name in names if (f / name).is_file()]
-    return bool(own) and not any(
-        path.resolve().name == "AGENTS.md" or b"@AGENTS.md" in path.read_bytes() for path in own
-    )
 
 
 class ClaudeCodec(Dialogue):
@@ -84,7 +54,7 @@ class ClaudeCodec(Dialogue):
 
     def _greet(self, start: Start) -> Iterator[Outcome]:
         self.ready, self.asking = True, start.asking
-        extra = instructions(start, _skips_agents_md(start), plans=True)
+        extra = instructions(start, skips_agents_md(start), plans=True)
         yield _control("initialize", **({"appendSystemPrompt": extra} if extra else {}))
         if start.mcp_servers:
             servers = {s.name: {"type": "stdio", **s.settings()} for s in start.mcp_servers}
@@ -309,7 +279,7 @@ CLAUDE = Runtime(
     "claude",
     "Claude Code",
     ClaudeCodec,
-    _invocation,
+    invocation,
     program="claude",
     install="Install it with: npm install -g @anthropic-ai/claude-code.",
     can=can(

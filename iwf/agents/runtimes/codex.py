@@ -14,7 +14,7 @@ from .dialogue import Json, Letter
 from .failures import failure
 from .instructions import instructions
 from .json_rpc import JsonRpc, message
-from .permissions import needs_no_asking
+from .permissions import needs_no_asking, only_reads_the_project
 from .tools import todos
 
 _LOGIN = "Run codex login in a terminal."
@@ -256,7 +256,8 @@ class CodexCodec(JsonRpc):
         if not (found := requests.approval(request_id, method, params, item, self.worktree)):
             return super()._requested(request_id, method, params)
         request, call = found
-        if needs_no_asking(self, call, paths):
+        folder = str(params.get("cwd") or self.cwd)
+        if needs_no_asking(self, call, paths) or only_reads_the_project(self, call, folder):
             return (message(id=request_id, result=request.allow),)
         self.waiting[str(request_id)] = request
         return (events.Asked(requests.ask(request, call, self.worktree)),)

@@ -27,6 +27,8 @@ def approval(
     match method:
         case "item/commandExecution/requestApproval":
             call = command_call("", params, worktree)
+            if params.get("kind") not in (None, "command"):  # such as input to a running one
+                call.input["kind"] = params["kind"]
             for extra in ("networkApprovalContext", "additionalPermissions"):
                 call.input |= {extra: params[extra]} if params.get(extra) else {}
         case "item/fileChange/requestApproval":

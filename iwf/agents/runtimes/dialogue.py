@@ -33,6 +33,7 @@ class Dialogue(Codec):
     level: Permissions = "edits"
     worktree: str = ""
     cwd: str = ""
+    readable: list[str] = []
     own_servers: list[str] = []
     """The MCP servers that iwf gave the agent, whose tools need no permission."""
     resuming: bool = False
@@ -45,6 +46,7 @@ class Dialogue(Codec):
     def begin(self, start: Start) -> Iterable[Outcome]:
         self.level = start.task.permissions or "edits"
         self.worktree, self.cwd = start.task.worktree or "", start.cwd
+        self.readable = start.readable
         self.own_servers = [server.name for server in start.mcp_servers]
         self.resuming = start.task.conversation is not None
         return list(self._greet(start))

@@ -8,6 +8,7 @@ import msgspec
 
 from ...api.events import Question, ToolCall
 from .dialogue import Dialogue
+from .reading import places_read
 from .tools import subject
 
 # Whoever edits these can have commands run without asking.
@@ -27,17 +28,33 @@ def needs_no_asking(codec: Dialogue, call: ToolCall, paths: Sequence[str]) -> bo
     return call.name.startswith(tuple(f"mcp__{name}__" for name in codec.own_servers))
 
 
-def _is_project_file(codec: Dialogue, path: str) -> bool:
-    if path.startswith(("~", "@", "file:")) or "\0" in path:
-        return False  # some CLIs expand these
-    # Tools differ on whether `..` is applied before or after links.
-    readings = (str(Path(codec.cwd, path)), os.path.normpath(Path(codec.cwd, path)))
-    top = os.path.realpath(codec.worktree)
-    return all(
-        real.is_relative_to(top)
-        and _SETTINGS.isdisjoint(part.lower() for part in real.relative_to(top).parts)
-        for real in (Path(os.path.realpath(reading)) for reading in readings)
+def only_reads_the_project(codec: Dialogue, call: ToolCall, folder: str) -> bool:
+    """For a command that runs in `folder`, on a CLI that asks about every one."""
+    if call.kind != "run" or call.input.keys() - {"command", "folder", "timeout", "description"}:
+        return False
+    at_top = os.path.realpath(folder) == os.path.realpath(codec.worktree)
+    places = places_read(str(call.input.get("command", "")), at_top)
+    tops = (codec.worktree, *codec.readable)
+    return places is not None and all(
+        any(_below(top, folder, place) is not None for top in tops) for place in places
     )
+
+
+def _is_project_file(codec: Dialogue, path: str) -> bool:
+    parts = _below(codec.worktree, codec.cwd, path)
+    return parts is not None and _SETTINGS.isdisjoint(map(str.lower, parts))
+
+
+def _below(top: str, cwd: str, path: str) -> list[str] | None:
+    """The names on the way from `top` to the path, or None if it may lead elsewhere."""
+    if path.startswith(("~", "@", "=", "file:")) or "\0" in path:
+        return None  # some tools expand these
+    # Tools differ on whether `..` is applied before or after links.
+    readings = (str(Path(cwd, path)), os.path.normpath(Path(cwd, path)))
+    real, top = [Path(os.path.realpath(reading)) for reading in readings], os.path.realpath(top)
+    if not all(one.is_relative_to(top) for one in real):
+        return None
+    return [part for one in real for part in one.relative_to(top).parts]
 
 
 def permission(question_id: str, call: ToolCall, worktree: str) -> Question:

@@ -15,7 +15,7 @@ from . import tools
 from .dialogue import Dialogue, Json, Letter, parsed, slash_commands, text_of
 from .failures import failure
 from .instructions import instructions
-from .permissions import needs_no_asking, permission
+from .permissions import needs_no_asking, only_reads_the_project, permission
 
 THINKING = ["off", "minimal", "low", "medium", "high", "xhigh", "max"]
 PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GEMINI_API_KEY", "OPENROUTER_API_KEY")
@@ -232,8 +232,10 @@ class PiCodec(Dialogue):
         elif title == "iwf:permission":
             wanted = parsed(request["placeholder"].encode())
             call = self._call(dialog_id, wanted["name"], wanted["input"])
-            if _HARMLESS.fullmatch(call.name) or needs_no_asking(
-                self, call, tools.paths_in(call.input)
+            if (
+                _HARMLESS.fullmatch(call.name)
+                or (call.name == "bash" and only_reads_the_project(self, call, self.cwd))
+                or needs_no_asking(self, call, tools.paths_in(call.input))
             ):
                 yield _respond(dialog_id, value="allow")
             else:
