@@ -1,7 +1,5 @@
 """Listing a task's checkpoints, rewinding to one, and forking from one."""
 
-import asyncio
-
 from msgspec.structs import replace
 from sqlmodel import col, select
 
@@ -11,6 +9,7 @@ from ..agents.service import Agents
 from ..api import checkpoint as api
 from ..api.agent_choice import AgentChoice
 from ..api.events import Notice
+from ..api.review import ChangedFile
 from ..api.task import State, Task
 from ..engine.service import Service, handles
 from ..errors import Refusal, missing
@@ -34,6 +33,7 @@ _PATHS_NAMED = 3
 
 class Checkpoints(Service):
     def open(self) -> None:
+        self._last_listed: dict[tuple[str, str], list[ChangedFile]] = {}
         self._workspaces = self.engine.service(Workspaces)
         self.engine.service(LandingHooks).on_snapshot.append(self._announce)
 
@@ -45,10 +45,16 @@ class Checkpoints(Service):
         # A turn that follows a rewind began with other files than the one before it left.
         began = {row.after_turns + 1: row.target for row in rewinds if row.before}
         commits = list(kept.values())
-        changes = await asyncio.gather(*(
-            changed_files(repository, began.get(turn, previous), commit)
-            for (turn, commit), previous in zip(kept.items(), commits[:1] + commits, strict=False)
-        ))  # fmt: skip
+        before = (began.get(turn, c) for turn, c in zip(kept, commits[:1] + commits, strict=False))
+        spans = list(zip(before, commits, strict=True))
+        # An open tab asks again after every turn, when all but the last are known.
+        self._last_listed = known = {
+            span: self._last_listed[span]
+            if span in self._last_listed
+            else await changed_files(repository, *span)
+            for span in spans
+        }
+        changes = [known[span] for span in spans]
         trees = await git.run(repository.path, "rev-parse", *(f"{c}^{{tree}}" for c in commits))
         listed = [
             api.Checkpoint(

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 
-from iwf.api.events import Message
+from iwf.api.events import Message, Text
 from iwf.errors import Refusal
 from tests.support.repo import Repo
 
@@ -154,3 +154,16 @@ def test_what_the_set_up_placed_outlasts_a_rewind(iwf, repo):
     iwf.task.rewind(task.id, 0)
     assert set(files(work)) == {"README.md", "built", "local.cfg"}
     assert not iwf.task.diff(task.id).files
+
+
+def test_claude_code_goes_on_from_the_rewound_files(claude_iwf, repo):
+    iwf = claude_iwf
+    task = iwf.wait(iwf.add(repo, "@write first.txt 1"), "idle")
+    iwf.task.rewind(task.id, 0)
+    iwf.task.send(task.id, "@write second.txt 2")
+    iwf.wait(task, "idle")
+    assert [file.path for file in iwf.task.diff(task.id).files] == ["second.txt"]
+    iwf.task.send(task.id, "@recall")
+    iwf.wait(task, "idle")
+    recalled = "".join(event.text for event in iwf.events(task, Text))
+    assert "@write first.txt" in recalled and "rewound the files" in recalled
