@@ -21,6 +21,7 @@ def measure():
         environments = (p.info["environ"] or {} for p in psutil.process_iter(["environ"]))
         held = sum(env.get("IWF_LAUNCH", "").startswith(marks) for env in environments)
         yield f"Processes of {TASKS} parked tasks", str(held)
+        time.sleep(8)  # the conflict radar is still comparing the last of them
         cpu = cpu_percent(iwf, lambda: time.sleep(3))
         yield f"Server CPU, {TASKS} parked tasks", f"{cpu:.1f} % of a core"
 

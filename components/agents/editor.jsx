@@ -57,11 +57,12 @@ export function AgentEditor({ agent, agents, runtimes, library, close }) {
   const lists = { args: agent.args?.join("\n"), without: agent.without?.join(" ") };
   const choice = useChoice({ runtime: first.name, ...agent, ...lists }, runtimes);
   const { values, bind } = choice;
+  const takesArguments = choice.can("messages");
   const fields = {
     ...choice.fields,
     ...limitsIn(values),
     role: values.role ?? "",
-    args: (values.args ?? "").split("\n").filter((word) => word.trim()),
+    args: ((takesArguments && values.args) || "").split("\n").filter((word) => word.trim()),
     env: Object.fromEntries(pairs.filter((pair) => pair.join("")).map(([k, v]) => [k.trim(), v])),
     without: (values.without ?? "").split(/[\s,]+/).filter(Boolean),
     folder: values.folder ?? "",
@@ -104,9 +105,11 @@ export function AgentEditor({ agent, agents, runtimes, library, close }) {
       <details class="more">
         <summary>Advanced options</summary>
         <div class="stack">
-          <Field label="Extra arguments, one a line">
-            <textarea class="input code grows" spellcheck={false} {...bind("args")} />
-          </Field>
+          {takesArguments && (
+            <Field label="Extra arguments, one a line">
+              <textarea class="input code grows" spellcheck={false} {...bind("args")} />
+            </Field>
+          )}
           <div class="fields">
             <Field label="Working folder">
               <input class="input" placeholder="The top of the worktree" {...bind("folder")} />

@@ -26,10 +26,10 @@ from ..engine.ledger import Change
 from ..errors import Refusal
 from ..host.environment import user_environment
 from ..host.process import Process
-from ..lifecycle.transitions import IN_TURN
 from ..store.database import to_document
 from ..store.tables import LaunchRow
 from . import turns
+from .activity import Activity
 from .codec import Outcome, Taken, Write
 from .lines import LineReader
 from .mailbox import Letter
@@ -39,7 +39,6 @@ from .starting import mask_for, masked_arguments
 from .transcript import Transcript
 
 _CHECKPOINT_BYTES = 4_000_000
-_ACTIVITY_SECONDS = 1.0
 _STORED_AT_ONCE = (Write, *turns.MATTERS)
 log = logging.getLogger(__name__)
 
@@ -76,9 +75,8 @@ class Launch:
         self._ledger, self._changes = engine.ledger, engine.changes
         self._transcript = transcript
         self._saved = row.checkpoint
-        self._loop = asyncio.get_running_loop()
-        self._timers: dict[str, asyncio.Handle] = {}
-        self._activity: str | None = None
+        self._next_read: asyncio.Handle | None = None
+        self._activity = Activity(engine.ledger, row.task_id)
         self._killed = False
         self._ending: asyncio.Task[None] | None = None
         self.closed = False
@@ -176,8 +174,9 @@ class Launch:
         return self._ending
 
     def detach(self) -> None:
-        for timer in self._timers.values():
-            timer.cancel()
+        self._activity.close()
+        if self._next_read:
+            self._next_read.cancel()
         if self._ending and not self.closed:
             self._ending.cancel()
         self.process.unfollow()
@@ -219,13 +218,9 @@ class Launch:
             return events.TurnEnded("interrupted")  # by a limit, which has said so
         if not self._killed and (ended := self.codec.exited(status)):
             return ended
-        if (
-            self.capped
-            and self.capped.max_memory
-            and status == turns.OUT_OF_MEMORY
-            and not self._killed
-        ):
-            return turns.out_of_memory(self.task_id, self.capped.max_memory)
+        cap = self.capped and self.capped.max_memory
+        if cap and status == turns.OUT_OF_MEMORY and not self._killed:
+            return turns.out_of_memory(self.task_id, cap)
         stream = self._stderr if self._stderr.offset else self._stdout
         tail = stream.tail(2000) if stream is self._stderr or self.turn.finishes else b""
         lines = self._mask.text(tail.decode(errors="replace")).strip().splitlines()
@@ -252,7 +247,7 @@ class Launch:
                 outcomes += found
         else:
             self._append(found)
-        self._note_activity(found)
+        self._activity.note(found)
         return self._stdout.behind or self._stderr.behind
 
     def _append(self, outcomes: list[Outcome]) -> None:
@@ -296,23 +291,7 @@ class Launch:
         self._transcript.truncate(state.events)
         state.events = self._transcript.count
 
-    def _note_activity(self, found: list[Outcome]) -> None:
-        if found and self._ledger[self.task_id].silent_since:
-            self._ledger.touch(self.task_id, silent_since=None)
-        latest = next(filter(None, map(turns.describe_activity, reversed(found))), None)
-        if latest and latest != self._activity:
-            self._activity = latest
-            if "activity" not in self._timers:
-                self._show_activity()
-
-    def _show_activity(self) -> None:
-        self._timers.pop("activity", None)
-        task = self._ledger[self.task_id]
-        if task.state in IN_TURN and task.activity != self._activity:
-            self._ledger.touch(task.id, activity=self._activity)
-            self._timers["activity"] = self._loop.call_later(_ACTIVITY_SECONDS, self._show_activity)
-
     def _read_later(self, seconds: float) -> None:
-        if timer := self._timers.get("read"):
-            timer.cancel()
-        self._timers["read"] = self._loop.call_later(seconds, self.read)
+        if self._next_read:
+            self._next_read.cancel()
+        self._next_read = asyncio.get_running_loop().call_later(seconds, self.read)

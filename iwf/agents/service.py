@@ -20,7 +20,7 @@ from ..client.server import SERVER_URL, running_server
 from ..engine.engine import Engine
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid
-from ..lifecycle.transitions import IN_TURN, RESTING, WORKING, Effect, Trigger
+from ..lifecycle.transitions import IN_TURN, WORKING, Effect, Trigger
 from ..limits.effective import limits_of
 from ..roster.service import Roster
 from ..store.tables import LaunchRow
@@ -31,7 +31,7 @@ from . import mailbox, starting
 from .codec import Outcome
 from .launch import Launch
 from .opening import opening_letters
-from .runtimes import RUNTIMES, find_program, runtime_named
+from .runtimes import find_program, runtime_named
 from .transcript import Transcript
 
 INTERRUPT_SECONDS = 5.0
@@ -151,37 +151,6 @@ class Agents(Service):
             change.ask(request.id, Trigger.RESUME)
             self.check(change[request.id])
         return self.ledger.plan.show(request.id)
-
-    @handles(api.ReadLog)
-    async def read_log(self, request: api.ReadLog) -> api.Log:
-        transcript = self.transcript(self.ledger[request.id].id)
-        if (start := request.start) is None:
-            end = transcript.count if request.end is None else min(request.end, transcript.count)
-            start, page = transcript.read(end - request.limit, end, from_end=True)
-        else:
-            if request.wait:
-                await transcript.until(
-                    lambda: transcript.count > (request.start or 0), request.wait
-                )
-            start, page = transcript.read(start, start + request.limit)
-        state = self.ledger[request.id].state
-        return api.Log(
-            page, start, transcript.count, state not in RESTING or state is State.WAITING
-        )
-
-    @handles(api.ListRuntimes)
-    async def list_runtimes(self, _: api.ListRuntimes) -> list[api.RuntimeInfo]:
-        found = []
-        for runtime in RUNTIMES.values():
-            info = api.RuntimeInfo(
-                runtime.name, runtime.label, sorted(runtime.can), runtime.efforts, None
-            )
-            try:
-                find_program(runtime, self.engine.settings)
-            except Refusal as refusal:
-                info.problem = str(refusal)
-            found.append(info)
-        return found
 
     @handles(Effect.LAUNCH)
     async def launch(self, task: Task) -> None:

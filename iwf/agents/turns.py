@@ -112,16 +112,3 @@ def describe_exit(status: int, argv: list[str], last_words: str, was_killed: boo
 def out_of_memory(task_id: str, megabytes: float) -> TurnEnded:
     """The kernel kills a whole control group at its limit."""
     return TurnEnded("failed", reached(f"memory limit of {megabytes:g} MB", "max-memory", task_id))
-
-
-def describe_activity(outcome: Outcome) -> str | None:
-    match outcome:
-        case events.ToolCall():
-            return f"{outcome.name} {outcome.summary}".strip()[:120]
-        case events.Output(text):
-            return text[:120].strip() or None
-        case events.Text():
-            return "Writing"
-        case events.Thinking():
-            return "Thinking"
-    return None

@@ -62,6 +62,8 @@ def _cell(text: str, width: int) -> str:
 
 
 def _text(value: Any) -> str:
+    if isinstance(value, msgspec.Struct):
+        value = [f"{k}={v}" for k, v in msgspec.structs.asdict(value).items() if v is not None]
     if isinstance(value, list | tuple | dict):
         return ", ".join(map(str, value))
     return "" if value is None else str(value)
@@ -158,4 +160,6 @@ def _changes(task: Task) -> str:
 
 def _cost(task: Task) -> str:
     cost = task.cost_usd
-    return "" if cost is None else f"${cost:.4f}" if 0 < cost < 0.01 else f"${cost:.2f}"
+    if cost is None:
+        return ""
+    return f"{'~' * task.cost_estimated}${cost:.{4 if 0 < cost < 0.01 else 2}f}"

@@ -1,12 +1,11 @@
 """This machine as a host."""
 
-import hashlib
 import re
 import shlex
 import shutil
 import sys
 import unicodedata
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -20,7 +19,6 @@ from .cgroups import Cgroups
 from .process import Process
 from .sandbox import Sandbox, confined
 from .sandbox_git import OWN_BRANCH_SUFFIX
-from .shell import Ran, run_to_end, shell_command
 from .watch import FileWatcher
 
 
@@ -56,21 +54,6 @@ class Host:
     def process(self, launch_id: str) -> Process:
         home = self._settings.home
         return Process(home / "launches" / launch_id, self._watcher, home / "bin")
-
-    async def run(
-        self,
-        task: Task,
-        line: str,
-        folder: Path | str | None = None,
-        env: Mapping[str, str] | None = None,
-        timeout: float | None = None,
-        on_output: Callable[[str], None] | None = None,
-    ) -> Ran:
-        """Run a shell line in `folder` or the task's worktree, and in its sandbox if it has one."""
-        cwd = str(folder or task.worktree)
-        name = f"{task.id}-run-{hashlib.sha256(ascii((cwd, line)).encode()).hexdigest()[:16]}"
-        argv = self.sandboxed(task, shell_command(line), cwd)
-        return await run_to_end(self.process(name), argv, cwd, env or {}, timeout, on_output)
 
     def sandboxed(
         self, task: Task, argv: Sequence[str], folder: Path | str | None = None

@@ -24,6 +24,7 @@ LOST = -1
 GRACE_SECONDS = 3.0
 
 Stream = Literal["stdout", "stderr"]
+_OWN_TOOL_SERVER = ["-m", "iwf", "mcp"]
 _SUPERVISOR = Path(__file__).with_name("supervise.sh")
 
 
@@ -134,11 +135,11 @@ class Process:
         return None
 
     async def has_commands(self) -> bool:
-        """Agent CLIs give each shell command a session of its own, unlike their tool servers."""
+        """Agent CLIs give each shell command a session of its own. Few tool servers get one."""
         own = self._number("pid")
         for member in await asyncio.to_thread(self._members):
-            with suppress(OSError):
-                if os.getsid(member.pid) != own:
+            with suppress(OSError, psutil.Error):
+                if os.getsid(member.pid) != own and member.cmdline()[-3:] != _OWN_TOOL_SERVER:
                     return True
         return False
 

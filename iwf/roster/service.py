@@ -121,6 +121,8 @@ class Roster(Service):
         if agent.fallback == agent.name:
             raise invalid("An agent cannot be its own fallback.", "Name another saved agent.")
         choice = self._resolve({}, given_in(agent, AgentOptions), None)
+        if agent.args and choice.runtime == "command":
+            raise invalid("A shell command takes no extra arguments.", "Put them in its line.")
         options = {name: getattr(choice, name) for name in AgentOptions.__struct_fields__}
         agent = checked_setup(replace(agent, **options))
         with self.engine.database.transaction() as session:

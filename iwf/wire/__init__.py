@@ -1,1 +1,1 @@
-"""What passes to and from an agent, besides its transcript."""
+"""What passes to and from an agent."""

@@ -1,4 +1,4 @@
-"""The command that starts an agent, the messages that wait for it, and its raw output."""
+"""Reading what passes to and from an agent: its command, its messages and its output."""
 
 import os
 import shlex
@@ -9,19 +9,21 @@ import msgspec
 from msgspec.structs import asdict, replace
 from sqlmodel import col, select
 
+from ..access.keys import AGENT_TOKEN
 from ..agents import mailbox, starting
 from ..agents.launch import Checkpoint
-from ..agents.runtimes import runtime_named
+from ..agents.runtimes import RUNTIMES, find_program, runtime_named
 from ..agents.service import Agents
 from ..api import conversation as api
 from ..api.agent_choice import AgentChoice, given_in
 from ..api.saved_agents import AgentSetup, CommandPreview, PreviewCommand
-from ..api.task import Task
+from ..api.task import State, Task
 from ..api.workspace import Workspace
 from ..attachments.service import Attachments
 from ..engine.service import Service, handles
 from ..errors import Refusal, missing
 from ..host.environment import user_environment
+from ..lifecycle.transitions import RESTING
 from ..limits.effective import limits_of
 from ..roster.service import Roster
 from ..roster.setup import checked_setup, concealed, with_secrets_of
@@ -35,6 +37,37 @@ _MARGIN_BYTES = 4096
 class Wire(Service):
     def open(self) -> None:
         self._agents = self.engine.service(Agents)
+
+    @handles(api.ReadLog)
+    async def read_log(self, request: api.ReadLog) -> api.Log:
+        transcript = self._agents.transcript(self.ledger[request.id].id)
+        if (start := request.start) is None:
+            end = transcript.count if request.end is None else min(request.end, transcript.count)
+            start, page = transcript.read(end - request.limit, end, from_end=True)
+        else:
+            if request.wait:
+                await transcript.until(
+                    lambda: transcript.count > (request.start or 0), request.wait
+                )
+            start, page = transcript.read(start, start + request.limit)
+        state = self.ledger[request.id].state
+        return api.Log(
+            page, start, transcript.count, state not in RESTING or state is State.WAITING
+        )
+
+    @handles(api.ListRuntimes)
+    async def list_runtimes(self, _: api.ListRuntimes) -> list[api.RuntimeInfo]:
+        found = []
+        for runtime in RUNTIMES.values():
+            info = api.RuntimeInfo(
+                runtime.name, runtime.label, sorted(runtime.can), runtime.efforts, None
+            )
+            try:
+                find_program(runtime, self.engine.settings)
+            except Refusal as refusal:
+                info.problem = str(refusal)
+            found.append(info)
+        return found
 
     @handles(PreviewCommand)
     async def preview(self, request: PreviewCommand) -> CommandPreview:
@@ -58,10 +91,19 @@ class Wire(Service):
                 or roster.wants_sandbox(task)
                 or (workspace and workspace.limits.sandbox)
             )
+            identity = {AGENT_TOKEN: "TOKEN"}  # with which it is given iwf's tools
             settings, extras = self.engine.settings, self._agents.contributors
             command = starting.build_command(
-                task, setup, {}, "PROMPT", launch, Path(scratch, "ATTACHMENTS"), settings, extras
+                task,
+                setup,
+                identity,
+                "PROMPT",
+                launch,
+                Path(scratch, "ATTACHMENTS"),
+                settings,
+                extras,
             )
+            del command.env[AGENT_TOKEN]
             line = _shell_line(setup, command).replace(f"{scratch}/", "")
         return CommandPreview(line, _warnings(task, setup, workspace))
 

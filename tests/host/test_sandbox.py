@@ -96,6 +96,15 @@ def test_a_sandbox_that_cannot_start_fails_the_task(new_iwf, repo, tmp_path, scr
     assert not (tmp_path / "ran").exists()
 
 
+def test_set_up_and_checks_run_in_the_sandbox_too(iwf, repo, tmp_path):
+    probe = f"touch {tmp_path}/outside; ! test -e {iwf.home}/token"
+    iwf.client.workspace.limit(repo.path, sandbox=True)
+    iwf.client.workspace.add(repo.path, setup=f"{probe} && touch set-up", check=probe)
+    repo.hook("pre-merge-commit", probe)
+    iwf.task.merge(iwf.reviewed(repo, "mv set-up done").id)
+    assert (repo.path / "done").exists() and not (tmp_path / "outside").exists()
+
+
 @pytest.mark.parametrize("runtime", ["claude", "codex", "pi", "gemini", "opencode"])
 def test_a_real_agent_works_in_the_sandbox_and_cannot_write_outside(
     new_iwf, model_port, repo, runtime
