@@ -117,7 +117,7 @@ export default function Shell() {
     if (isTask(tab))
       return <TaskTab task={taskOf(tab)} {...{ tab, bench, offered, phone, active }} />;
     const unused = page !== UNKNOWN && !page.workspace && (tab === "board" || tab === "inbox");
-    return unused ? <Welcome /> : <Pane screen={tab} active={active} />;
+    return unused ? active && <Welcome /> : <Pane screen={tab} active={active} />;
   };
   return (
     <div class="shell">
