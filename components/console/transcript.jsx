@@ -45,7 +45,9 @@ export function Transcript({ held, found, forget, task }) {
   const [away, setAway] = useState(false);
   const atEnd = log.end >= log.total;
   const stick = () => {
-    if (following.current) box.current.scrollTop = box.current.scrollHeight;
+    if (!following.current) return;
+    box.current.scrollTop = box.current.scrollHeight;
+    seen.current.top = box.current.scrollTop; // not the reader's own scrolling
   };
   useResize(box, stick);
   useResize(content, stick);
@@ -65,7 +67,8 @@ export function Transcript({ held, found, forget, task }) {
       box.current.scrollTop += anchor.row.getBoundingClientRect().top - anchor.top;
     if (following.current) setAway(false);
   });
-  useLayoutEffect(stick, [log.id]);
+  // Dropping old rows moves the view up, and may leave the height as it was.
+  useLayoutEffect(stick, [log.start]);
 
   const loaded = found && log.start <= found.event && found.event < log.end;
   useEffect(() => {

@@ -13,6 +13,8 @@ export function Footer({ task, diff, comments, children }) {
   const [options, setOptions] = useState({});
   const [sending, setSending] = useState(false);
   const canSend = task.verbs.includes("send");
+  const inReview = task.state === "awaiting_review";
+  const edited = inReview && diff?.edited;
   const review = () => setSending(canSend);
   useKeys({ R: review });
   const merge = () => link.attempt("task.merge", { ...options, id: task.id, tree: diff.tree });
@@ -30,14 +32,16 @@ export function Footer({ task, diff, comments, children }) {
       <div class="row verbs">
         {children}
         <Verb task={task} verb="discard" />
-        <span class="grow" />
-        {task.state === "awaiting_review" && task.error && <Verb task={task} verb="finish" />}
+        <span class="grow clip muted reason">{edited && "Edited since it was finished"}</span>
+        {inReview && (task.error || edited) && (
+          <Verb task={task} verb="finish" kind={edited ? "primary" : ""} />
+        )}
         {!comments.length && canSend && (
           <Button kind="wide-only" title="Shift+R" onClick={review}>
             Ask for changes
           </Button>
         )}
-        {diff && task.verbs.includes("merge") && (
+        {diff && !edited && task.verbs.includes("merge") && (
           <div class="row merge">
             <MergeOptions task={task} diff={diff} options={options} setOptions={setOptions} />
             <Button kind="primary" data-shortcut="merge" onClick={merge}>

@@ -40,6 +40,7 @@ class Diff(Struct):
     tree: str
     files: list[ChangedFile]
     patch: str | None = None
+    edited: Annotated[bool, about("It was edited in review, and must be finished again.")] = False
 
 
 @operation("task.diff", "GET /tasks/{id}/diff", for_agents=True)

@@ -13,7 +13,7 @@ from sqlmodel import Session, col, delete, select
 
 from ..api import review as api
 from ..api.conversation import SendMessage
-from ..api.task import Task
+from ..api.task import State, Task
 from ..engine.engine import Engine
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid, missing
@@ -66,6 +66,8 @@ class Review(Service):
             files = [file for file in files if file.path in own_or_undone]
             paths = [path for file in files for path in (file.path, file.old_path) if path]
         shown = api.Diff(task.id, old, new, files)
+        if task.state is State.AWAITING_REVIEW and task.head:
+            shown.edited = await repository.tree_of(task.head) != now
         if not request.stat:
             shown.patch = await diff.patch(repository, old, new, paths) if files else ""
         for assess in self.assessors:

@@ -183,7 +183,7 @@ def test_a_whole_review_by_keyboard(iwf, repo, visit):
     eventually(lambda: iwf.task.show(task.id).turns == 2)
 
 
-def test_only_what_changed_since_the_last_look(iwf, repo, visit):
+def test_an_edit_by_hand_is_new_since_the_last_look_and_can_be_merged(iwf, repo, visit):
     task = iwf.reviewed(repo, "echo first > a")
     page = open_diff(visit, iwf, task)
     expect(page.locator(".added-line")).to_have_text(["first"])
@@ -192,3 +192,7 @@ def test_only_what_changed_since_the_last_look(iwf, repo, visit):
     expect(page.locator(".added-line")).to_have_text(["first"])
     Path(task.worktree, "b").write_text("second\n")
     expect(page.locator(".added-line")).to_have_text(["second"])
+    button(page, "Finish").click()
+    button(page, "Merge into main").click()
+    iwf.wait(task, "merged")
+    assert repo.read("b") == "second\n"
