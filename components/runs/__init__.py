@@ -20,7 +20,7 @@ class Runs(View):
     route = param.Dict(default={}, allow_None=True, doc="Its `run` and `step` are shown.")
     run_id = param.String(default=None, allow_None=True, doc="The run that is followed.")
 
-    screen = Screen("runs", "Runs", "main", _PLAY, order=21)
+    screen = Screen("runs", "Runs", "main", _PLAY, order=15)
     feed_follows = ("run_id",)
 
     @param.depends("route", watch=True, on_init=True)

@@ -134,7 +134,7 @@ export function StepPanel({ run, step, go }) {
         )}
         {works && <Button onClick={open(step.task_id, "console")}>Console</Button>}
         {works && <Button onClick={open(step.task_id, "diff")}>Diff</Button>}
-        {step.state !== "todo" && (
+        {step.state !== "todo" && !step.question && (
           <ConfirmButton
             question={`Rerun from “${step.name}”?`}
             detail="It and the steps after it start afresh. What they did leaves the run's result."

@@ -13,6 +13,7 @@ export const css = graphCss + partsCss + runsCss;
 const PICTURES = { Graph: Pipeline, Roadmap, Timeline };
 const RESULTS = { merged: "See the merged changes", discarded: "See the discarded changes" };
 
+/** Keyed, so that a button under the pointer never turns into another as the run moves on. */
 function Actions({ run, go }) {
   const link = useLink();
   const can = (verb) => run.verbs.includes(verb);
@@ -32,16 +33,23 @@ function Actions({ run, go }) {
           Cancel run
         </ConfirmButton>
       ) : (
-        <Button onClick={again}>Run again</Button>
+        <Button key="again" onClick={again}>
+          Run again
+        </Button>
       )}
-      {can("gather") && <Button onClick={() => act("gather")}>Review what it did</Button>}
+      {can("gather") && (
+        <Button key="gather" onClick={() => act("gather")}>
+          Review what it did
+        </Button>
+      )}
       {can("retry") && (
-        <Button kind="primary" onClick={() => act("retry")}>
+        <Button key="retry" kind="primary" onClick={() => act("retry")}>
           Retry
         </Button>
       )}
       {run.task_id && (
         <Button
+          key="result"
           kind={can("merge") ? "primary" : ""}
           onClick={() => go({ task: run.task_id, view: "diff", step: null })}
         >

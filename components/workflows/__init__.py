@@ -15,7 +15,7 @@ class Workflows(View):
     route = param.Dict(default={}, allow_None=True, doc="Its `workflow` is shown.")
     workspace = param.String(default=None, allow_None=True, doc="Where runs start by default.")
 
-    screen = Screen("workflows", "Workflows", "main", _FLOW, order=20)
+    screen = Screen("workflows", "Workflows", "main", _FLOW, order=14)
 
     @action
     async def lay_out(self, after: dict[str, list[str]]) -> dict[str, Position]:

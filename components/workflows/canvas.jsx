@@ -19,7 +19,7 @@ function card({ step, fault }) {
     <>
       <span class="clip meta">{step.type === "approval" ? "Your approval" : step.agent}</span>
       <strong class="clip">{step.name || step.id}</strong>
-      <span class={`clip meta ${fault?.severity ?? ""}`}>
+      <span class={`clip meta ${fault ? `is-${fault.severity}` : ""}`}>
         {fault?.message ?? step.prompt.slice(0, 100)}
       </span>
       <span class="clip meta">{marks.filter(Boolean).join(" · ")}</span>

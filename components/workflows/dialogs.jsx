@@ -80,7 +80,7 @@ function ImportPreview({ text, onBack, onDone }) {
         <Button
           kind="primary"
           disabled={!preview}
-          onClick={() => submit("workflow.import", { ...asked, agree: preview.digest }, onDone)}
+          onClick={() => submit("workflow.add", { ...asked, agree: preview.digest }, onDone)}
         >
           Agree and import
         </Button>

@@ -40,7 +40,7 @@ const Faults = ({ faults, onOpen }) =>
       {faults.slice(0, FAULTS_SHOWN).map((fault) => (
         <li key={`${fault.line} ${fault.column} ${fault.message}`}>
           <button type="button" onClick={() => onOpen(fault)}>
-            <span class={`numbers ${fault.severity}`}>
+            <span class={`numbers is-${fault.severity}`}>
               {fault.line}:{fault.column}
             </span>
             <span>

@@ -111,7 +111,7 @@ export function FieldFaults({ path }) {
     path.every((part, n) => fault.path[n] === part),
   );
   return here.map(({ severity, message, suggestion }) => (
-    <p key={message} class={`small ${severity}`}>
+    <p key={message} class={`small is-${severity}`}>
       {message} {suggestion}
     </p>
   ));

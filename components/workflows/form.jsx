@@ -122,7 +122,7 @@ function Section({ title, section, entries = [], nameOf, add, children }) {
           open={number >= known || (section === "steps" && known <= OPEN_UP_TO)}
           title={
             <>
-              {nameOf(entry)} {faulty(number) && <span class="tag warning">Has faults</span>}
+              {nameOf(entry)} {faulty(number) && <span class="tag is-warning">Has faults</span>}
             </>
           }
         >

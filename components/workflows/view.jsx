@@ -22,7 +22,7 @@ function Tile({ entry, onOpen }) {
   return (
     <button type="button" class="card tile" onClick={onOpen}>
       <strong class="clip">{entry.name}</strong>
-      <span class={problem ? "about error" : "about muted"}>{problem ?? entry.description}</span>
+      <span class={problem ? "about is-error" : "about muted"}>{problem ?? entry.description}</span>
       <span class="clip muted small">{facts.filter(Boolean).join(" · ")}</span>
     </button>
   );

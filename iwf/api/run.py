@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Struct
 
 from .operation import Operation, about, operation
+from .review import Diff
 
 RunState = Literal["running", "waiting", "succeeded", "failed", "cancelled"]
 RunId = Annotated[str, about("The run's id.", min_length=1)]
@@ -189,6 +190,14 @@ class GatherRun(Operation[Run]):
     """Put what a failed or cancelled run's finished steps did up for review."""
 
     id: RunId
+
+
+@operation("run.diff", "GET /runs/{id}/diff")
+class ReadRunDiff(Operation[Diff]):
+    """Show all of a run's changes as one diff."""
+
+    id: RunId
+    stat: Annotated[bool, about("List the files, without the patch.")] = False
 
 
 @operation("run.merge", "POST /runs/{id}/merge", progress="Merging")

@@ -127,7 +127,7 @@ class PreviewWorkflow(Operation[Preview]):
     keep_agents: Annotated[bool, about("Let saved agents stand in for those so named.")] = True
 
 
-@operation("workflow.import", "POST /workflows/import", command=False)
+@operation("workflow.add", "POST /workflows/import", command=False)
 class ImportWorkflow(Operation[WorkflowInfo]):
     """Save a workflow and create its agents. It is refused until the user has agreed."""
 

@@ -52,9 +52,7 @@ def _run(run: Run) -> str:
     ]
     notes = [*run.warnings, run.error]
     if "merge" in run.verbs:
-        notes.append(
-            f"Read it with: iwf task diff {run.task_id}\nLand it with: iwf run merge {run.id}"
-        )
+        notes.append(f"Read it with: iwf run diff {run.id}\nLand it with: iwf run merge {run.id}")
     elif run.task_id:
         notes.append(f"Its changes are task {run.task_id}, which is {run.task_state}.")
     elif run.state == "succeeded":

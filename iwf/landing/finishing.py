@@ -12,7 +12,8 @@ from ..api.workspace import Workspace
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal
-from ..git.worktree import name_files
+from ..git import command as git
+from ..git.worktree import Worktree, name_files
 from ..lifecycle.transitions import Effect, Trigger
 from ..workspaces.service import Workspaces
 from . import traces
@@ -58,6 +59,12 @@ class Finishing(Service):
             return False
         worktree = self._workspaces.worktree(task)
         await traces.end(worktree)
+        if task.step and await _untouched(worktree, task):
+            same = {"head": task.start_commit, "fork_commit": task.start_commit}
+            now = self._worktrees.record(
+                task, **same, files_changed=0, lines_added=0, lines_removed=0
+            )
+            return now.changed_at == task.changed_at
         # A hook may rewrite files or stash them.
         await worktree.repository.keep(f"{task.id}/latest", await worktree.snapshot())
         await tidy_for_commit(worktree, task)
@@ -136,6 +143,15 @@ class Finishing(Service):
             )
             with self.ledger.change() as change:
                 post(change.session, task.id, text, once=f"{task.turns} {other}")
+
+
+async def _untouched(worktree: Worktree, task: Task) -> bool:
+    """Many steps of a workflow only read. One look spares them the work of a commit."""
+    if task.start_from != [task.start_commit] or task.to_merge or task.head or task.turns > 1:
+        return False
+    look = ("status", "--porcelain=v2", "--branch", "-z", "-unormal", "--ignore-submodules=none")
+    entries = (await git.run(worktree.path, *look)).names
+    return f"# branch.oid {task.start_commit}" in entries and all(e[0] == "#" for e in entries)
 
 
 def _return_to_review(change: Change) -> None:

@@ -131,6 +131,8 @@ class Worktrees(Service):
 
     @handles(Effect.SNAPSHOT)
     async def snapshot_turn(self, task: Task) -> None:
+        if task.step and task.state is State.FINISHING:
+            return  # the next step waits, and the commit that follows takes a snapshot anyway
         if task.worktree and (worktree := self._workspaces.worktree(task)).exists:
             snapshot = await worktree.snapshot()
             await worktree.repository.keep(f"{task.id}/turn-{task.turns}", snapshot)

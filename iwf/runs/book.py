@@ -31,6 +31,12 @@ class RunBook:
             self._live[run_id] = self._load(run_id)
         return self._live[run_id]
 
+    def having(self, run_id: str, key: str) -> LiveRun:
+        if key not in (run := self[run_id]).steps:
+            remedy = f"See its steps with: iwf run show {run_id}"
+            raise missing(f"Run {run_id} has no step {key[:80]!r}.", remedy)
+        return run
+
     def forget(self, run_id: str) -> None:
         self._live.pop(run_id, None)
 

@@ -148,8 +148,11 @@ class Conductor:
         kept = next((j for j in candidates if j.task_id == record.kept or j.label == named), None)
         if not kept and len(candidates) > 1:
             if step.judge and last.kind == "work":
-                self._take_on(record, [self._hiring.judge(step, candidates)])
-                return []
+                try:
+                    self._take_on(record, [self._hiring.judge(step, candidates)])
+                    return []
+                except Refusal as refusal:
+                    record.warnings.append(f"Its judge could not start. {refusal}")
             if step.judge or step.pick == "ask":
                 text = f"Which attempt at “{step.name}” should the run go on with?"
                 labels = [job.label for job in candidates]

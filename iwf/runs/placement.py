@@ -38,26 +38,36 @@ async def place_run(engine: Engine, request: StartRun, order: Order, run_id: str
     }
     tops = [top for path in named if (top := _checkout_of(path))]
     if request.workspace:
-        workspace = await workspaces.find(request.workspace, register=True)
-        own = request.workspace.startswith("/") and _checkout_of(Path(request.workspace))
-        tops.insert(0, own or Path(workspace.path))
+        own = (given_folder := _folder(request.workspace)) and _checkout_of(given_folder)
+        tops.insert(0, own or Path((await workspaces.find(request.workspace, register=True)).path))
     elif not tops:
-        here = None if folders or not request.folder else _checkout_of(Path(request.folder))
+        here = _checkout_of(Path(request.folder)) if request.folder else None
         tops = [top for top in (here, *spellings.values()) if top][:1]
     if request.in_place or not tops:
         place = await _scratch(engine, run_id)
         place.caller, place.in_place = request.folder, request.in_place
         place.folder = (str(tops[0]) if tops else request.folder) if request.in_place else None
         return place
+    base = request.base or await _base_of(tops[0])
     mains = {top: (await Repository.containing(top)).path for top in dict.fromkeys(tops)}
     if len(others := list(dict.fromkeys(mains.values()))) > 1:
         cause = f"A run works in one repository, and this names both {others[0]} and {others[1]}."
         raise invalid(cause, f"Name only one, {_IN_PLACE}")
     workspace = await workspaces.add(AddWorkspace(str(tops[0])))
-    base = request.base or await current_branch(tops[0])
     checkouts = [workspace.path, *map(str, mains), *(s for s in spellings if spellings[s] in mains)]
     commit = await Repository(workspace.path).tip(base)
     return Placement(workspace.name, base, commit, list(dict.fromkeys(checkouts)), request.folder)
+
+
+async def _base_of(checkout: Path) -> str:
+    """Its branch. CI checks out a bare commit, which then gets a branch of its own."""
+    head = await git.attempt(checkout, "rev-parse", "HEAD", "--abbrev-ref", "HEAD")
+    commit, _, name = head.text.partition("\n")
+    if not head.ok or name != "HEAD":
+        return await current_branch(checkout)
+    if not await Repository(checkout).find_branch(branch := f"iwf-at-{commit[:10]}"):
+        await git.run(checkout, "branch", branch, commit)
+    return branch
 
 
 def _work_dirs(order: Order) -> list[str]:

@@ -1,4 +1,4 @@
-"""Starting, following and steering runs."""
+"""Starting and steering runs."""
 
 import asyncio
 import logging
@@ -6,7 +6,6 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import takewhile
 
 import networkx as nx
 from msgspec.structs import replace
@@ -22,17 +21,19 @@ from ..engine.effects import RETRY_SECONDS
 from ..engine.engine import Engine
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
-from ..errors import Refusal, invalid, missing
+from ..errors import Refusal, invalid
+from ..landing.hooks import LandingHooks
 from ..roster.service import Roster
 from ..tasks.service import Tasks
 from ..tasks.text import checked_title
-from ..workspaces.service import Workspaces
 from . import showing
 from .book import RunBook
+from .following import Following
 from .hiring import APPROVE, ASKER, REJECT
 from .jobs import Jobs
 from .placement import place_run
 from .records import ENDED, LiveRun, Order, RunRecord
+from .relay import Relay
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,8 @@ class Runs(Service):
         self.ledger.plan.gates.append(self._at_capacity)
 
     def open(self) -> None:
+        self.engine.service(LandingHooks).on_finished.insert(0, Relay(self.engine).pass_on)
+        self.engine.service(Following).book = self.book
         self.engine.service(Agents).askers[ASKER] = self._answer
         self.engine.service(Roster).setups.append(self._setup_of)
         for run in self.book.unended():
@@ -80,58 +83,6 @@ class Runs(Service):
             jobs.carry_on(jobs.run.steps)
         return self._shown(run_id)
 
-    @handles(api.ListRuns)
-    async def list_all(self, request: api.ListRuns) -> list[api.Run]:
-        workspace = None
-        if request.workspace:
-            workspace = (await self.engine.service(Workspaces).find(request.workspace)).name
-        records = [
-            record
-            for record in self.book.records([*request.state], workspace)
-            if request.workflow in (None, record.workflow_id, record.workflow)
-            and request.search.casefold() in f"{record.id} {record.name}".casefold()
-        ][: request.limit]
-        if request.brief:
-            return [showing.summary(self.ledger.plan, record) for record in records]
-        return [self._shown(record.id) for record in records]
-
-    @handles(api.ShowRun)
-    async def show(self, request: api.ShowRun) -> api.Run:
-        return showing.whole(self.ledger.plan, self.book[request.id], request.brief)
-
-    @handles(api.ShowStep)
-    async def show_step(self, request: api.ShowStep) -> api.StepDetail:
-        run = self._having(request.id, request.step)
-        step = showing.step(self.ledger.plan, run, request.step)
-        written = run.graph.steps[request.step].prompt
-        sent = step.task_id and self.engine.service(Tasks).prompt(step.task_id)
-        return api.StepDetail(step, sent or written)
-
-    @handles(api.FollowRun)
-    async def follow(self, request: api.FollowRun) -> api.Progress:
-        changes, after = self.engine.changes, request.after
-        run = self.book[request.id]
-        changed = list(run.steps)
-        if changes.knows(after):
-            await changes.until(lambda: ("runs", request.id) in changes.since(after), request.wait)
-            run = self.book[request.id]
-            changed = [*takewhile(lambda key: run.numbers[key] > after, reversed(run.numbers))]
-            changed.sort(key=run.stages.__getitem__)
-        return api.Progress(changes.number, showing.whole(self.ledger.plan, run, True, changed))
-
-    @handles(api.WaitForRun)
-    async def wait(self, request: api.WaitForRun) -> api.Run:
-        wanted = {*(request.until or ["waiting"]), *ENDED}
-        if not await self.engine.changes.until(
-            lambda: self.book[request.id].record.state in wanted, request.timeout
-        ):
-            state = self.book[request.id].record.state
-            raise Refusal(
-                f"Run {request.id} is still {state} after {request.timeout:g} seconds.",
-                f"Wait again, or see its steps with: iwf run show {request.id}",
-            )
-        return self._shown(request.id)
-
     @handles(api.ApproveStep)
     async def approve(self, request: api.ApproveStep) -> api.Run:
         return self._decide(request.id, request, APPROVE)
@@ -160,7 +111,7 @@ class Runs(Service):
 
     @handles(api.RerunFromStep)
     async def rerun(self, request: api.RerunFromStep) -> api.Run:
-        run = self._having(request.id, request.step)
+        run = self.book.having(request.id, request.step)
         with self._spending(request.id) as jobs:
             unreached = [key for key, step in run.steps.items() if step.phase == "skipped"]
             keys = {request.step, *nx.descendants(run.graph.order, request.step), *unreached}
@@ -183,7 +134,9 @@ class Runs(Service):
 
     @handles(api.SendToStep)
     async def send(self, request: api.SendToStep) -> api.Run:
-        step = showing.step(self.ledger.plan, self._having(request.id, request.step), request.step)
+        step = showing.step(
+            self.ledger.plan, self.book.having(request.id, request.step), request.step
+        )
         if not step.task_id or step.type == "approval":
             raise Refusal(f"The step {step.id} has no conversation.", "Choose one that has run.")
         await self.engine.call(SendMessage(step.task_id, request.text))
@@ -219,12 +172,6 @@ class Runs(Service):
 
     def _shown(self, run_id: str) -> api.Run:
         return showing.whole(self.ledger.plan, self.book[run_id])
-
-    def _having(self, run_id: str, key: str) -> LiveRun:
-        if key not in (run := self.book[run_id]).steps:
-            remedy = f"See its steps with: iwf run show {run_id}"
-            raise missing(f"Run {run_id} has no step {key[:80]!r}.", remedy)
-        return run
 
     def _jobs(self, change: Change, run_id: str) -> Jobs:
         return Jobs(self.engine, change, self.book.borrow(change.session, run_id))
@@ -278,7 +225,7 @@ class Runs(Service):
             self.book.forget(old.run)
 
     def _decide(self, run_id: str, decision: api.Decision, verdict: str) -> api.Run:
-        run = self._having(run_id, decision.step) if decision.step else self.book[run_id]
+        run = self.book.having(run_id, decision.step) if decision.step else self.book[run_id]
         approvals = {
             key: job.task_id
             for key, job in run.open_jobs()

@@ -14,7 +14,7 @@ from ..api.agent_choice import AgentChoice, AgentOptions, given_in
 from ..api.saved_agents import SavedAgent
 from ..api.workflow import AgentPreview, Fault, Preview
 from ..errors import Refusal, invalid
-from ..roster.setup import checked_setup
+from ..roster.setup import checked_setup, concealed
 from .definition import PROVIDERS, Agent, Step, Workflow
 
 Cast = dict[str, SavedAgent]
@@ -140,8 +140,10 @@ def _describe(
     agent: SavedAgent, origin: Literal["new", "kept", "file"], remote: bool
 ) -> AgentPreview:
     runtime, own = runtime_named(agent.runtime), origin == "kept"
-    # A file's values are shown whole, as NODE_OPTIONS or PATH can run code.
-    env = [name if own else f"{name}={value}" for name, value in (agent.env or {}).items()]
+    # A file's values are shown, as NODE_OPTIONS or PATH can run code, but not its secrets.
+    env = [
+        name if own else f"{name}={value}" for name, value in (concealed(agent).env or {}).items()
+    ]
     args = masked_arguments(agent.args or []) if own else agent.args or []
     program = agent.command or ("iwf's demo agent" if runtime.name == "demo" else runtime.program)
     powers = _POWERS[agent.permissions or "edits"]

@@ -133,3 +133,26 @@ def test_a_workspace_check_judges_the_result_and_not_each_step(iwf, repo):
     assert [check.passed for check in iwf.task.show(run.task_id).checks] == [True]
     run = finish(iwf, repo, step("reproduce", "touch test"))
     assert (run.state, states(run)) == ("failed", {"reproduce": "done"})
+
+
+def test_a_step_starts_clean_even_in_the_folder_of_the_one_before(iwf, repo):
+    first = step("a", "echo built > .gitignore; touch built kept; ls -i kept")
+    run = finish(iwf, repo, first, step("b", "ls; ls -i kept; git status -sb", "a"))
+    branch = iwf.task.show(run.steps[1].task_id).branch
+    same_file = outputs(run)["a"]
+    assert {line.strip() for line in outputs(run)["b"].split("\n")} == {
+        "README.md",
+        "kept",
+        same_file,
+        f"## {branch}",
+    }
+    iwf.client.run.send(run.id, "a", "ls kept")
+    assert outputs(rest(iwf, run))["a"].endswith("\nkept")
+
+
+def test_a_checkout_on_no_branch_runs_from_its_commit(iwf, repo):
+    repo.git("switch", "-q", "--detach")
+    repo.git("branch", "-D", "main")
+    run = finish(iwf, repo, step("a", "touch made"))
+    assert [file.path for file in iwf.client.run.diff(run.id).files] == ["made"]
+    assert repo.tip(run.base) == repo.tip()

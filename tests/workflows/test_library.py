@@ -20,6 +20,7 @@ agents:
     command: echo "$WORD"
     env:
       WORD: hello-secret  # keep this private
+      API_TOKEN: t0ken-of-mine
 steps:
   - {id: a, name: A, agent: Greeter, prompt: Hi, check: test -d .}
 """
@@ -32,6 +33,7 @@ def test_import_shows_what_will_run_and_waits_for_agreement(own_iwf, tmp_path):
     assert refused.returncode == 1
     for shown in ("a new saved agent", '$ echo "$WORD"', "WORD=hello-secret", "$ test -d ."):
         assert shown in refused.stderr
+    assert "API_TOKEN" in refused.stderr and "t0ken" not in refused.stderr
     assert iwf.client.agent.list() == []
 
     assert iwf.json("workflow", "import", file, "--yes")["id"] == "greet"

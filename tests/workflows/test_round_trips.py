@@ -46,12 +46,11 @@ def written(workflow, form):
 @given(workflows(), st.sampled_from(["yaml", "json"]), st.sampled_from([None, "yaml", "json"]))
 def test_export_and_import_keep_all_but_the_secrets(iwf, workflow, form, other):
     library = iwf.client.workflow
-    import_ = getattr(library, "import")
-    first = import_(written(workflow, form), agree="yes", keep_agents=False)
+    first = library.add(written(workflow, form), agree="yes", keep_agents=False)
     assert read_valid(library.show(first.id).text)[0] == workflow
     shared = library.export(first.id, format=other)
     assert "s3cret" not in shared
-    second = import_(shared, agree="yes", keep_agents=False)
+    second = library.add(shared, agree="yes", keep_agents=False)
     assert read_valid(library.show(second.id).text)[0] == without_secrets(workflow)
     library.delete(first.id)
     library.delete(second.id)
