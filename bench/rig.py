@@ -18,7 +18,7 @@ from tests.support.repo import Repo
 @contextmanager
 def rig(files=100, **env):
     """Its `claude` is `bench/talker.py`."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
         talker = Path(folder, "claude")
         script = Path(__file__).with_name("talker.py")
         talker.write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -S "{script}"\n')
