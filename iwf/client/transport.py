@@ -60,7 +60,9 @@ class Transport:
         token = token or agent_token_for(self.settings.home) or server.token
         headers = {"Authorization": f"Bearer {token}"}
         try:
-            parts = {name: quote(fields.pop(name), safe="").replace(".", "%2E") for name in names}
+            parts = {
+                name: quote(str(fields.pop(name)), safe="").replace(".", "%2E") for name in names
+            }
             url = f"{server.url}/api{declaration.path.format(**parts)}"
             if declaration.method in ("GET", "DELETE"):
                 return httpx.Request(declaration.method, url, params=fields, headers=headers)

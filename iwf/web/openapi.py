@@ -34,8 +34,9 @@ def describe_api() -> Json:
         types, ref_template="#/components/schemas/{name}"
     )
     paths: dict[str, Json] = {}
-    for declaration, result in zip(declared, references, strict=False):
-        fields = schemas.pop(declaration.request.__name__)
+    results, requests = references[: len(declared)], references[len(declared) :]
+    for declaration, result, request in zip(declared, results, requests, strict=True):
+        fields = schemas[request["$ref"].rpartition("/")[2]]
         paths.setdefault(f"/api{declaration.path}", {})[declaration.method.lower()] = {
             "operationId": declaration.name,
             "summary": declaration.summary,

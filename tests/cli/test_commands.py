@@ -51,7 +51,7 @@ def test_doctor_gives_remedies_and_starts_nothing(new_iwf):
     iwf = new_iwf()
     findings = {finding["name"]: finding for finding in iwf.json("doctor")}
     assert findings["git"]["status"] == "ok"
-    assert findings["claude"]["status"] == "warning" and findings["claude"]["remedy"]
+    assert findings["claude"]["status"] == "absent" and findings["claude"]["remedy"]
     assert not iwf.home.exists()
 
 

@@ -9,13 +9,21 @@ from iwf.api.task import State, Task
 from iwf.engine.changes import ChangeStream
 from iwf.engine.ledger import Ledger
 from iwf.errors import Refusal
-from iwf.lifecycle.transitions import TRANSITIONS, WORKING, Effect, Trigger
+from iwf.lifecycle.transitions import STALLED, TRANSITIONS, WORKING, Effect, Trigger
 from iwf.store.database import Database
 from iwf.store.tables import WorkspaceRow
 
 LIMIT = 3
 T = Trigger
 VERBS = [T.SEND, T.ABORT, T.RESUME, T.DISCARD, T.RESTORE, *[T.START, T.FINISH, T.MERGE] * 3]
+ONWARDS = {
+    State.TODO: T.START,
+    State.IDLE: T.FINISH,
+    State.AWAITING_REVIEW: T.MERGE,
+    State.DISCARDED: T.RESTORE,
+    **dict.fromkeys(STALLED, T.RESUME),
+    **dict.fromkeys([*WORKING, State.QUEUED, State.FINISHING], T.SEND),
+}
 REPORTS = [T.ASKED, T.ANSWERED, T.LOST, T.RATE_LIMITED, T.WOKE, *[T.TURN_ENDED] * 3]
 
 
@@ -51,6 +59,8 @@ class World:
             return self.restart()
         one, other = (self.random.choice(ids or [""]) for _ in range(2))
         verb, done = self.random.choice(VERBS), None
+        if one and self.random.random() < 0.6:  # mostly onwards, so that chains get merged
+            verb = ONWARDS.get(tasks[one].state, verb)
         try:
             with self.ledger.change() as change:
                 if kind == "add":
@@ -102,6 +112,7 @@ class World:
             Effect.LAUNCH: [Trigger.LAUNCHED] * 9
             + [Trigger.FAILED] * (task.state is State.STARTING),
             Effect.COMMIT: [Trigger.COMMITTED],
+            Effect.REOPEN: [Trigger.COMMITTED],
             Effect.MERGE: [Trigger.MERGED] * 4 + [Trigger.REFUSED, Trigger.CONFLICTED],
         }
         if effect in outcomes:
