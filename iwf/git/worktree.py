@@ -209,7 +209,7 @@ class Worktree:
         return await self.unmerged()
 
     async def take_in(self, commits: list[str]) -> list[str]:
-        """Merge and commit each of `commits` that HEAD lacks. Nothing may be pending.
+        """Merge and commit each of `commits` that HEAD lacks.
 
         Returns the files that clash. That merge is left open, after all the clean ones.
         """
@@ -217,6 +217,8 @@ class Worktree:
         for commit in commits:
             if await self.repository.contains((await self.heads())[0], commit):
                 continue
+            if not self.merging:
+                await self.commit("Work so far")  # a fork begins with uncommitted files
             if await self.start_merge(commit):
                 clashing.append(commit)
                 await git.run(self.path, "merge", "--abort")

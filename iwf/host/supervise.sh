@@ -23,6 +23,7 @@ fi
 
 # Outlive a polite stop, to record how the agent took it.
 trap : TERM
-"$@" <>"$folder/stdin" >>"$folder/stdout" 2>>"$folder/stderr"
+# In a subshell, so that this shell's own "Terminated" does not reach the transcript.
+(exec "$@" <>"$folder/stdin" >>"$folder/stdout" 2>>"$folder/stderr")
 echo $? >"$folder/exit"
 kill -TERM 0

@@ -55,4 +55,4 @@ def test_the_main_job_by_commands_alone(installed, new_iwf, model_port, story, v
         assert task("merge", key)["state"] == "merged"
     assert task("wait", third)["state"] == "idle"
     story.check(iwf, first, second, third)
-    visit(iwf, f"?task={first}&view=diff").get_by_text("first.txt", exact=True).wait_for()
+    visit(iwf, f"?task={first}&view=diff").get_by_role("button", name="first.txt added").wait_for()
