@@ -57,7 +57,8 @@ def test_the_diff_is_live_beside_the_console_and_a_kept_task_stays(iwf, repo, vi
     message.fill("Add sesame")
     button(page, "Diff beside the console").click()
     message.press("Enter")
-    expect(page.locator(".added-line", has_text="Add sesame")).to_be_in_viewport()
+    changes = page.get_by_role("region", name="Changes")
+    expect(changes.locator(".added-line", has_text="Add sesame")).to_be_in_viewport()
     expect(page.get_by_role("log")).to_be_in_viewport()
 
     button(page, "Keep this tab open").click()
