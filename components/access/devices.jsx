@@ -6,11 +6,16 @@ import { ago, Card, Part, thisDevice, useCall } from "./parts.jsx";
 const LOCAL = ["localhost", "127.0.0.1", "[::1]"];
 
 export function Devices({ urls }) {
-  const { data: devices = [] } = useQuery("device.list", {}, "access");
+  const { data } = useQuery("device.list", {}, "access");
+  const devices = data ?? [];
   const [call, refusal] = useCall();
   const [knownBefore, setKnownBefore] = useState();
   const pair = (
-    <Button kind="primary" onClick={() => setKnownBefore(devices.map(({ id }) => id))}>
+    <Button
+      kind="primary"
+      disabled={!data}
+      onClick={() => setKnownBefore(devices.map(({ id }) => id))}
+    >
       Pair a device
     </Button>
   );
