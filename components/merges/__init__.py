@@ -3,7 +3,7 @@
 import param
 
 from iwf.api.history import ListHistory
-from iwf.api.landing import ListQueue
+from iwf.api.landing import ListMergeQueue
 from iwf.api.task import State
 
 from ..base import Screen, View, action
@@ -33,6 +33,6 @@ class Merges(View):
                 merges = await self.ask(ListHistory(self.workspace, limit=self.limit))
                 await self.push("history", {"merges": merges, "more": len(merges) == self.limit})
             ready = [t for t in follower.tasks.values() if t.state is State.AWAITING_REVIEW]
-            waiting = {"ready": ready, "queue": await self.ask(ListQueue(self.workspace))}
+            waiting = {"ready": ready, "queue": await self.ask(ListMergeQueue(self.workspace))}
             if waiting != shown:
                 await self.push("waiting", shown := waiting)

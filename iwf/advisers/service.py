@@ -82,8 +82,8 @@ class Advisers(Service):
         return convert(row.model_dump() | {"task": row.task_id}, Advice) if row else None
 
     def _dismiss(self, change: Change) -> None:
-        for task in list(change.changed.values()):
-            if task and task.serves and task.state in _HAS_SPOKEN:
+        for _, task in change.pairs():
+            if task.serves and task.state in _HAS_SPOKEN:
                 change.report(task.id, Trigger.DISCARD, error=task.error)
 
     def _task_changed(self, old: Task | None, new: Task | None) -> None:

@@ -76,7 +76,7 @@ class MergeTasks(Operation[list[Task]]):
 
 
 @operation("queue.list", "GET /queue")
-class ListQueue(Operation[list[Task]]):
+class ListMergeQueue(Operation[list[Task]]):
     """List the tasks that are being merged, in the queue's order."""
 
     workspace: Annotated[str | None, about("Only this workspace's.", reads="workspace")] = None

@@ -29,6 +29,10 @@ class State(StrEnum):
     INTERRUPTED = "interrupted"
     RATE_LIMITED = "rate_limited"
 
+    @property
+    def words(self) -> str:
+        return self.replace("_", " ")
+
 
 Condition = Literal["merged", "ready", "failed"]
 AGENT_FORMS = "a saved agent, RUNTIME, RUNTIME:MODEL or command:LINE"

@@ -206,13 +206,7 @@ class Checkpoints(Service):
         """Each checkpoint's commit, by turn."""
         if not task.start_commit:
             return {}
-        listing = (
-            "for-each-ref",
-            "--format=%(objectname) %(refname)",
-            f"refs/iwf/{task.id}/turn-*",
-        )
-        lines = (await git.run(self._workspaces.repository(task).path, *listing)).text.splitlines()
-        turns = {int(line.rpartition("-")[2]): line.split()[0] for line in lines}
+        turns = await self._workspaces.repository(task).turns_of(task.id)
         return dict(sorted(({0: task.start_commit} | turns).items()))
 
     async def _checkpoint(self, task: Task, turn: int | None) -> str:

@@ -12,8 +12,9 @@ import msgspec
 
 from ..api.review import Diff
 from ..api.task import Task, TaskWithPrompt
+from ..text import ESCAPE_SEQUENCE
 
-_CONTROLS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+_CONTROLS = re.compile(rf"{ESCAPE_SEQUENCE.pattern}|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _COLOURS = {
     **dict.fromkeys(["starting", "running", "finishing", "merging"], "blue"),
     **dict.fromkeys(["waiting", "rate_limited", "interrupted", "warning"], "yellow"),

@@ -12,6 +12,7 @@ from ..client import Client
 from ..client.fields import Field, fields_of
 from ..errors import Refusal, invalid, too_large
 from ..settings import Settings
+from ..text import decoded
 from .display import progress, show
 
 
@@ -84,9 +85,9 @@ def _value(field: Field, given: Any) -> Any:
         data = sys.stdin.buffer.read(MAX_TEXT_BYTES + 1)
         if len(data) > MAX_TEXT_BYTES:
             raise too_large(f"The {field.name}", MAX_TEXT_BYTES, "Save it as a file and name that.")
-        text = data.decode("utf-8-sig", "replace")
+        text = decoded(data, f"The {field.name}")
         if "\0" in text[:100]:
-            raise invalid(f"The {field.name} is binary or UTF-16.", "Save it as UTF-8 text.")
+            raise invalid(f"The {field.name} is binary.", "Save it as UTF-8 text.")
         return text
     if isinstance(field.type, inspect.DictType):
         if bare := [pair for pair in given if "=" not in pair]:

@@ -60,7 +60,7 @@ class Edits(Service):
     async def work_at(self, task: Task, commit: str) -> Work:
         repository = self._workspaces.repository(task)
         tree, fork = await asyncio.gather(
-            repository.resolve(f"{commit}^{{tree}}"), fork_of(repository, task, commit)
+            repository.tree_of(commit), fork_of(repository, task, commit)
         )
         known = self.work.get(task.id)
         if known and (known.tree, known.fork) == (tree, fork):

@@ -65,7 +65,7 @@ class WorktreeWatch:
         self._events.watch(self._root, self._note)
         self._ignored.clear()
         listing = await git.attempt(self._root, "ls-tree", "-rdz", "--name-only", "HEAD")
-        tracked, level = set(listing.text.split("\0")), [""]
+        tracked, level = set(listing.paths), [""]
         while level:
             below: list[str] = []
             for number, folder in enumerate(level):
@@ -85,7 +85,7 @@ class WorktreeWatch:
         names = os.fsencode("".join(f"./{path}\0" for path in paths))
         args = ("check-ignore", "-z", "--stdin", *options)
         reply = await git.attempt(self._root, *args, stdin=names)
-        return {name.removeprefix("./") for name in reply.text.split("\0") if name}
+        return {name.removeprefix("./") for name in reply.paths}
 
 
 async def watch_branches(

@@ -82,8 +82,7 @@ class Engine:
         runner = EffectRunner(self.ledger, self._perform)
         runner.open()
         resources.callback(runner.close)
-        with self.ledger.change():
-            pass  # fills the slots that `iwf stop --agents` left free
+        self.ledger.admit()  # into the slots that `iwf stop --agents` left free
 
     def close(self) -> None:
         """Let go of the data folder. Agents go on."""

@@ -12,6 +12,7 @@ from sqlmodel import Session, col, delete, select, update
 
 from ..api.system import Config
 from ..api.task import Task
+from ..errors import Refusal
 from ..lifecycle.plan import Plan, Revision
 from ..lifecycle.transitions import Effect
 from ..store.database import Database, to_document
@@ -76,6 +77,11 @@ class Ledger:
         for task_id, task in change.changed.items():
             self._announce(task_id, before[task_id], task)
 
+    def admit(self) -> None:
+        """Start the queued tasks that something other than a change of tasks has let go."""
+        with self.change():
+            pass
+
     def touch(self, task_id: str, **fields: Any) -> None:
         """Change fields that are not worth a write, such as the agent's current action."""
         self.plan.tasks[task_id] = replace(self[task_id], **fields)
@@ -94,6 +100,13 @@ class Ledger:
         """The task, once the effects asked of it are done."""
         await self._changes.until(lambda: task_id not in self.pending)
         return self.plan.show(task_id)
+
+    async def outcome(self, task_id: str) -> Task:
+        """The settled task, or a refusal if one of those effects failed."""
+        task = await self.settled(task_id)
+        if task.error:
+            raise Refusal(f"Task {task_id} is {task.state.words}. {task.error}")
+        return task
 
     def _write(self, change: Change) -> list[EffectRow]:
         session = change.session

@@ -44,6 +44,11 @@ class Reply(NamedTuple):
         return self.stdout.decode(errors="backslashreplace").split("\0")[:-1]
 
     @property
+    def paths(self) -> list[str]:
+        """The same, as names that can be opened."""
+        return os.fsdecode(self.stdout).split("\0")[:-1]
+
+    @property
     def complaint(self) -> str:
         return (self.stdout + self.stderr).decode(errors="replace").strip()[-4000:]
 

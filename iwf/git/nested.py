@@ -8,7 +8,6 @@ from pathlib import Path
 
 from ..errors import Refusal
 from . import command as git
-from .placed import paths_in
 
 _GITLINK = re.compile(rb"(?:^|\0)160000 (\w+) 0\t([^\0]+)")
 
@@ -22,7 +21,7 @@ async def _declared(root: Path) -> set[str]:
     if not (root / ".gitmodules").is_file():
         return set()
     args = ("config", "-z", "-f", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    return {entry.partition("\n")[2] for entry in paths_in(await git.attempt(root, *args))}
+    return {entry.partition("\n")[2] for entry in (await git.attempt(root, *args)).paths}
 
 
 async def submodules(root: Path) -> dict[str, str]:
@@ -86,7 +85,7 @@ async def open_up_strays(root: Path, env: dict[str, str]) -> bool:
     Otherwise it would store a bare commit id, which nobody could review or check out.
     """
     untracked = await git.run(root, "ls-files", "-z", "--others", "--exclude-standard", env=env)
-    found = {name[:-1] for name in paths_in(untracked) if name.endswith("/")}
+    found = {name[:-1] for name in untracked.paths if name.endswith("/")}
     found |= {path for path in await _gitlinks(root, env) if is_repository(root / path)}
     strays = found - await _declared(root) if found else found
     for path in strays:
@@ -100,7 +99,7 @@ async def open_up_strays(root: Path, env: dict[str, str]) -> bool:
 async def rescue(root: Path, git_folder: Path, tree: str, source: Path, shelter: Path) -> list[str]:
     """Copy out the repositories in `tree` whose history or edits exist nowhere else."""
     args = ("ls-tree", "-r", "-d", "-z", "--name-only", tree)
-    folders = paths_in(await git.run(root, *args))
+    folders = (await git.run(root, *args)).paths
     nested = await asyncio.to_thread(lambda: [f for f in folders if is_repository(root / f)])
     if not nested:
         return []

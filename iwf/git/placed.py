@@ -47,7 +47,7 @@ class Placed:
         """Forget the paths that have become part of the project in `commit`."""
         if stamps := self._read():
             listing = await git.run(self._root, "ls-tree", "-r", "-t", "-z", "--name-only", commit)
-            tracked = set(paths_in(listing))
+            tracked = set(listing.paths)
             kept = {name: stamp for name, stamp in stamps.items() if name not in tracked}
             write_whole(self._list, json.dumps(kept).encode())
 
@@ -72,7 +72,7 @@ class Placed:
     async def _by_folder(self, names: list[str]) -> list[str]:
         """Git tries each pattern on each file, so a big new folder is listed as one."""
         args = ("ls-files", "-z", "--others", "--directory", "--exclude-standard")
-        new = {Path(name) for name in paths_in(await git.run(self._root, *args))}
+        new = {Path(name) for name in (await git.run(self._root, *args)).paths}
         tops = {n: next((str(p) for p in Path(n).parents if p in new), n) for n in names}
         sizes = Counter(tops.values())
         return list({top if sizes[top] > _MANY else name for name, top in tops.items()})
@@ -85,11 +85,6 @@ class Placed:
             return (self._root / name).lstat().st_mtime_ns
         except OSError:
             return -1
-
-
-def paths_in(reply: git.Reply) -> list[str]:
-    """The output of a command run with -z, as names that can be opened."""
-    return os.fsdecode(reply.stdout).split("\0")[:-1]
 
 
 def listed(paths: Iterable[str]) -> bytes:

@@ -101,6 +101,14 @@ class Repository:
         """Hold a commit under refs/iwf/. The ref's log keeps the ones it held before."""
         await git.run(self.path, "update-ref", "--create-reflog", f"refs/iwf/{name}", commit)
 
+    async def turns_of(self, task_id: str) -> dict[int, str]:
+        """The snapshot that is kept of each of a task's turns. A fork has one for turn 0."""
+        prefix = f"refs/iwf/{task_id}/turn-"
+        args = ("for-each-ref", "--format=%(refname) %(objectname)", f"{prefix}*")
+        lines = (await git.run(self.path, *args)).text.splitlines()
+        rows = (line.removeprefix(prefix).split() for line in lines)
+        return {int(turn): commit for turn, commit in rows if turn.isdecimal()}
+
 
 async def current_branch(folder: Path) -> str:
     reply = await git.attempt(folder, "symbolic-ref", "-q", "HEAD")

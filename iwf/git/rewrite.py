@@ -58,7 +58,7 @@ async def put_back_ignored(worktree: Worktree, snapshot: str, tree: str) -> None
 
 async def _only_in(worktree: Worktree, this: str, other: str) -> set[str]:
     args = ("diff-tree", "-r", "-z", "--name-only", "--no-renames", "--diff-filter=A", other, this)
-    return set((await git.run(worktree.path, *args)).text.split("\0")[:-1])
+    return set((await git.run(worktree.path, *args)).paths)
 
 
 def folders_of(paths: Iterable[str]) -> set[str]:

@@ -53,13 +53,13 @@ class Handover(Service):
     def _choice(self, task: Task, request: AgentChoice) -> AgentChoice:
         if task.state not in PAUSED | IN_TURN:
             raise Refusal(
-                f"Cannot hand over task {task.id}: it is {task.state.replace('_', ' ')}.",
+                f"Cannot hand over task {task.id}: it is {task.state.words}.",
                 "Hand over a task that works or is paused; edit one that has not started.",
             )
         roster = self.engine.service(Roster)
         workspace = self.engine.service(Workspaces).by_name[task.workspace]
         choice = roster.revise(task, request, workspace)
-        if task.branch and not task.sandbox and (choice.sandbox or roster.wants_sandbox(choice)):
+        if task.branch and not task.sandbox and roster.wants_sandbox(choice):
             raise Refusal(
                 f"Task {task.id} started outside the sandbox, which cannot be switched on now.",
                 "Choose an agent without one, or add a new task.",
@@ -72,11 +72,7 @@ class Handover(Service):
         choice = self._choice(task, request)
         fields = asdict(choice)
         # With only another model, the conversation itself goes on, which no summary can match.
-        if (choice.agent, choice.runtime, choice.command) != (
-            task.agent,
-            task.runtime,
-            task.command,
-        ):
+        if _program(choice) != _program(task):
             fields |= {"conversation": None, "handed_from": _label(task)}
         with self.ledger.change() as change:
             change.update(task_id, **fields)
@@ -106,14 +102,18 @@ class Handover(Service):
             self._agents.note(task_id, events.Notice(text))
 
     def _set_return_times(self, change: Change) -> None:
-        for task in filter(None, list(change.changed.values())):
-            old, when = change.plan.tasks.get(task.id), task.resumes_at
+        for old, task in change.pairs():
+            when = task.resumes_at
             if task.state is not State.RATE_LIMITED:
                 when = None
             elif old and old.state is not task.state and (when is None or when <= change.now):
                 when = change.now + min(self._retry, _LEAST_WAIT_SECONDS if when else self._retry)
             if when != task.resumes_at:
                 change.update(task.id, resumes_at=when)
+
+
+def _program(choice: AgentChoice) -> tuple[str | None, ...]:
+    return choice.agent, choice.runtime, choice.command
 
 
 def _label(choice: AgentChoice) -> str:

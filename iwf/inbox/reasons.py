@@ -1,7 +1,7 @@
 """Why a task needs a person."""
 
 from ..api.task import State, Task
-from ..lifecycle.transitions import CLOSED, RESTING, has_started
+from ..lifecycle.transitions import CLOSED, RESTING, has_started, is_approval
 
 NEEDS_A_PERSON = RESTING - CLOSED
 
@@ -22,8 +22,7 @@ _URGENCY = {state: rank for rank, state in enumerate(_REASONS)}
 def reason_for(task: Task) -> str:
     if not task.question:
         return _REASONS.get(task.state, "reply")
-    # A workflow's own question has no agent behind it.
-    return "approval" if task.step and not task.runtime else task.question.kind
+    return "approval" if is_approval(task) else task.question.kind
 
 
 def urgency(task: Task) -> tuple[int, int, float]:

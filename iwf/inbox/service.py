@@ -15,14 +15,13 @@ _UNDER_WAY = frozenset(State) - RESTING - {State.TODO}
 
 
 def _keep_time(change: Change) -> None:
-    for task_id, task in list(change.changed.items()):
-        old = change.plan.tasks.get(task_id)
-        if task is None or (old and old.state is task.state):
+    for old, task in change.pairs():
+        if old and old.state is task.state:
             continue
         if task.started_at is None and task.state in _UNDER_WAY:
-            change.update(task_id, started_at=change.now)
+            change.update(task.id, started_at=change.now)
         if old:
-            change.update(task_id, waited_seconds=waited(old, change.now))
+            change.update(task.id, waited_seconds=waited(old, change.now))
 
 
 class Inboxes(Service):

@@ -1,6 +1,5 @@
 """The library is a folder of Markdown files, which the user may also edit by hand."""
 
-import codecs
 from pathlib import Path
 
 from ..access.keys import write_private
@@ -8,6 +7,7 @@ from ..errors import invalid, missing, too_large
 from ..roster.names import checked_name
 from ..settings import Settings
 from ..tasks.text import checked_text
+from ..text import decoded
 
 MAX_INSTRUCTION_BYTES = 40_000
 """Some CLIs take a role and a file together in one argument, which Linux limits to 128 KiB."""
@@ -31,9 +31,7 @@ class Library:
 
     def read(self, name: str) -> str:
         with self._existing(name).open("rb") as file:
-            data = file.read(2 * MAX_INSTRUCTION_BYTES + 4)
-        wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        text = data.decode("utf-16" if wide else "utf-8", "replace")
+            text = decoded(file.read(2 * MAX_INSTRUCTION_BYTES + 4), name, errors="replace")
         return checked_instructions(text, f"file {name}.md") if text.strip() else ""
 
     def write(self, name: str, text: str) -> None:

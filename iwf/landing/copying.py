@@ -8,7 +8,6 @@ from pathlib import Path, PurePosixPath
 
 from ..errors import invalid
 from ..git import command as git
-from ..git.placed import paths_in
 from ..git.worktree import Worktree
 
 
@@ -34,7 +33,7 @@ async def copy_in(worktree: Worktree, globs: list[str]) -> list[str]:
         git.attempt(source, "ls-files", "-z", "--others", *patterns),  # a bare one has none
         git.run(worktree.path, "ls-files", "-z", *patterns),
     )
-    names = {name for name in paths_in(untracked) if name[-1] != "/"} - set(paths_in(tracked))
+    names = {name for name in untracked.paths if name[-1] != "/"} - set(tracked.paths)
     return await asyncio.to_thread(
         lambda: [name for name in sorted(names) if _copy(source, worktree.path, name, names)]
     )

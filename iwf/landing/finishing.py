@@ -80,10 +80,8 @@ class Finishing(Service):
 
     async def _check(self, task: Task, again: bool = False) -> bool:
         """Returns whether the checks pass. If not, the task has gone to its agent or has failed."""
-        workspace, worktree = (
-            self._workspaces.by_name[task.workspace],
-            self._workspaces.worktree(task),
-        )
+        workspace = self._workspaces.by_name[task.workspace]
+        worktree = self._workspaces.worktree(task)
         now = self.ledger[task.id]
         if not (commands := commands_for(workspace, [now])) and not now.checks:
             return True
@@ -156,23 +154,20 @@ async def _untouched(worktree: Worktree, task: Task) -> bool:
 
 def _return_to_review(change: Change) -> None:
     """A turn that iwf asked for ends in review, unless a person aborts it."""
-    for task_id, task in list(change.changed.items()):
-        if task is None:
-            continue
-        if (task_id, Effect.UPDATE) in change.effects:
-            change.update(task_id, mending=True)
+    for _, task in change.pairs():
+        if (task.id, Effect.UPDATE) in change.effects:
+            change.update(task.id, mending=True)
         elif task.mending:
             if task.state is State.IDLE:
-                change.report(task_id, Trigger.FINISH)
-            elif task.state not in _STILL_MENDING or (task_id, Effect.INTERRUPT) in change.effects:
-                change.update(task_id, mending=False)
+                change.report(task.id, Trigger.FINISH)
+            elif task.state not in _STILL_MENDING or (task.id, Effect.INTERRUPT) in change.effects:
+                change.update(task.id, mending=False)
 
 
 def _hand_over_failure(change: Change) -> None:
     """Whoever sends a task back to its agent after a failed check, the agent learns why."""
-    for task_id, task in list(change.changed.items()):
-        old = change.plan.tasks.get(task_id)
-        if not (old and task and task.state is State.QUEUED):
+    for old, task in change.pairs():
+        if not (old and task.state is State.QUEUED):
             continue
         just_failed = old.state is State.FINISHING or (old.error or "").startswith("The check")
         if just_failed and (failed := failure_in(task.checks)) and failed.commit == task.head:
@@ -180,5 +175,5 @@ def _hand_over_failure(change: Change) -> None:
                 f"The check {explanation(change.session, failed, 200, 20_000)}\n\n"
                 "Mend the cause, without weakening the check. It runs again when you are done."
             )
-            post(change.session, task_id, text, once=f"check {failed.run}")
-            change.update(task_id, mending=True)
+            post(change.session, task.id, text, once=f"check {failed.run}")
+            change.update(task.id, mending=True)

@@ -45,9 +45,8 @@ class History(Service):
     @handles(ListHistory)
     async def list_all(self, request: ListHistory) -> list[Merge]:
         conditions: list[Any] = [col(MergeRow.landed)]
-        if request.workspace:
-            workspace = await self.engine.service(Workspaces).find(request.workspace)
-            conditions.append(MergeRow.workspace == workspace.name)
+        if name := await self.engine.service(Workspaces).name_of(request.workspace):
+            conditions.append(MergeRow.workspace == name)
         if request.task:
             conditions.append(MergeRow.task_id == self.ledger[request.task].id)
         merges = self._find(*conditions, limit=request.limit)

@@ -103,10 +103,10 @@ class MergeQueue(Service):
             for entry in entries:
                 entry.refuse(failure)
 
-    @handles(api.ListQueue)
-    async def list_all(self, request: api.ListQueue) -> list[Task]:
-        name = request.workspace and (await self._workspaces.find(request.workspace)).name
-        return [self.ledger.plan.show(entry.task.id) for entry in self._waiting(name or None)]
+    @handles(api.ListMergeQueue)
+    async def list_all(self, request: api.ListMergeQueue) -> list[Task]:
+        name = await self._workspaces.name_of(request.workspace)
+        return [self.ledger.plan.show(entry.task.id) for entry in self._waiting(name)]
 
     @handles(api.LeaveQueue)
     async def leave(self, request: api.LeaveQueue) -> Task:

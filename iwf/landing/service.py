@@ -82,7 +82,7 @@ class Landing(Service):
             if await repository.tree_of(task.head) != request.tree:
                 raise changed_since("you saw its diff")
         await self._enqueue(task, merge_message=message, squash=request.squash)
-        return await self._outcome(task.id)
+        return await self.ledger.outcome(task.id)
 
     @handles(api.MergeTasks)
     async def merge_many(self, request: api.MergeTasks) -> list[Task]:
@@ -111,7 +111,8 @@ class Landing(Service):
                 if key not in left_out:
                     await trying(key, enqueue(plan[key]))
         if request.wait:
-            await asyncio.gather(*(trying(k, self._outcome(k)) for k in ids if k not in left_out))
+            queued = (key for key in ids if key not in left_out)
+            await asyncio.gather(*(trying(key, self.ledger.outcome(key)) for key in queued))
         if left_out:
             verb = "merged" if request.wait else "queued"
             reasons = (f"{key} “{plan[key].title}”: {why}" for key, why in left_out.items())
@@ -153,10 +154,4 @@ class Landing(Service):
     async def _carry_out(self, task_id: str, verb: Trigger, **fields: Any) -> Task:
         with self.ledger.change() as change:
             change.ask(task_id, verb, **fields)
-        return await self._outcome(task_id)
-
-    async def _outcome(self, task_id: str) -> Task:
-        task = await self.ledger.settled(task_id)
-        if task.error:
-            raise Refusal(f"Task {task_id} is {task.state.replace('_', ' ')}. {task.error}")
-        return task
+        return await self.ledger.outcome(task_id)

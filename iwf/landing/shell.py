@@ -15,9 +15,10 @@ from ..engine.service import Service
 from ..git.worktree import Worktree
 from ..host.process import Process
 from ..host.shell import run_to_end, shell_command
+from ..text import ESCAPE_SEQUENCE
 
 _SHOWN_CHARACTERS = 100_000
-_COLOURS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\0")
+_COLOURS = re.compile(rf"{ESCAPE_SEQUENCE.pattern}|\0")
 
 
 class Abandoned(Exception):

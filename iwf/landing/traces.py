@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ..api.task import Task
 from ..git import command as git
-from ..git.placed import listed, paths_in, write_whole
+from ..git.placed import listed, write_whole
 from ..git.repository import Repository
 from ..git.worktree import FROM_INPUT, Worktree
 
@@ -30,7 +30,7 @@ async def _status(worktree: Worktree) -> dict[str, str]:
     every = ("-uall", "--ignored=matching", "--ignore-submodules=all")
     args = ("status", "--porcelain", "-z", "--no-renames", *every)
     reply = await git.run(worktree.path, *args, env=await worktree.placed.ignoring())
-    return {entry[3:].rstrip("/"): entry[0] for entry in paths_in(reply)}
+    return {entry[3:].rstrip("/"): entry[0] for entry in reply.paths}
 
 
 async def begin(worktree: Worktree, for_good: bool) -> None:
@@ -68,7 +68,7 @@ async def unseen(worktree: Worktree) -> list[str]:
     )
     known = {*_read_expected(worktree), *worktree.placed.names}
     # Git does not look at a file that is marked assume-unchanged or skip-worktree.
-    marked = [entry[2:] for entry in paths_in(index) if entry[0] != "H"]
+    marked = [entry[2:] for entry in index.paths if entry[0] != "H"]
     present = await asyncio.to_thread(lambda: [n for n in marked if (worktree.path / n).exists()])
     return sorted([name for name in status if name not in known] + present)
 
@@ -83,7 +83,7 @@ async def note_placed_files_in_history(worktree: Worktree, task: Task, fork: str
     """An agent may commit what a set-up placed. That must not reach the base's history either."""
     if placed := worktree.placed.for_good:
         args = ("log", "-z", "--format=", "--name-only", "--no-renames", f"{fork}..HEAD", "--")
-        touched = set(paths_in(await git.run(worktree.path, *args)))
+        touched = set((await git.run(worktree.path, *args)).paths)
         touched |= {str(folder) for name in touched for folder in Path(name).parents}
         if not touched.isdisjoint(placed):
             (head,) = await worktree.heads()

@@ -87,7 +87,7 @@ def _describe(task: Task, unmet: list[Task]) -> str:
         if other.rivals:
             outcome = "all to fail" if condition == "failed" else "one to be kept"
             return f"the attempts at “{other.title}”, for {outcome}"
-        return f"“{other.title}” ({other.state.replace('_', ' ')}){_GOALS[condition]}"
+        return f"“{other.title}” ({other.state.words}){_GOALS[condition]}"
 
     return f"Waits for {', '.join(map(awaited, unmet))}."
 
@@ -108,6 +108,10 @@ class Revision:
             raise _unknown(task_id)
         return task
 
+    def pairs(self) -> list[tuple[Task | None, Task]]:
+        """Each task that is added or changed so far: as it is stored, and as it is now."""
+        return [(self.plan.tasks.get(key), task) for key, task in self.changed.items() if task]
+
     def update(self, task_id: str, **fields: Any) -> None:
         self.changed[task_id] = replace(self[task_id], **fields)
 
@@ -121,6 +125,8 @@ class Revision:
             )
         if not self.report(task_id, verb, **fields):
             raise wrong_state(task, verb)
+        if verb is Trigger.ACCEPT:
+            self._take_up(task_id)
 
     def report(self, task_id: str, trigger: Trigger, **fields: Any) -> bool:
         """Record what happened, unless the task has moved on since. Returns whether it counted."""
@@ -143,9 +149,16 @@ class Revision:
         self.changed[task.id] = replace(task, after={}, created_at=self.now, changed_at=self.now)
         for source, condition in task.after.items():
             self.link(source, task.id, condition)
+        self._take_up(task.id)
+
+    def _take_up(self, task_id: str) -> None:
+        """Act on the arrows of a task that was added or accepted. A draft sets nothing going."""
+        if (task := self[task_id]).state is State.DRAFT:
+            return
+        for source, condition in task.after.items():
             if condition == "ready" and self[source].state is State.IDLE:
                 self.report(source, Trigger.FINISH)
-        self.start_if_due(task.id)
+        self.start_if_due(task_id)
 
     def delete(self, task_id: str) -> None:
         for successor in self.successors(task_id):
@@ -195,9 +208,8 @@ class Revision:
 
     def finishes_itself(self, task_id: str) -> bool:
         """Whether a turn that ends well goes on to review."""
-        task = self[task_id]
-        built_on = any(other.after[task_id] == "ready" for other in self.successors(task_id))
-        return task.finish or built_on
+        accepted = (other for other in self.successors(task_id) if other.state is not State.DRAFT)
+        return self[task_id].finish or any(other.after[task_id] == "ready" for other in accepted)
 
     def start_if_due(self, task_id: str) -> None:
         task = self[task_id]

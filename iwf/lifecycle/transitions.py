@@ -177,6 +177,6 @@ def wrong_state(task: Task, trigger: Trigger) -> Refusal:
     general = f"You can: {verbs}." if verbs else "Wait until that is done."
     verb = "send to" if trigger is T.SEND else trigger
     return Refusal(
-        f"Cannot {verb} task {task.id}: it is {task.state.replace('_', ' ')}.",
+        f"Cannot {verb} task {task.id}: it is {task.state.words}.",
         _REMEDIES.get(task.state, general).format(id=task.id),
     )

@@ -59,8 +59,7 @@ class Clock:
 
 def _count_working_time(change: Change) -> None:
     """The time that a task waits for a person does not count."""
-    for task in filter(None, list(change.changed.values())):
-        old = change.plan.tasks.get(task.id)
+    for old, task in change.pairs():
         if old and old.state is not task.state and old.state in IN_TURN:
             ran = change.now - old.changed_at if old.state is State.RUNNING else 0
             worked = old.worked_seconds + ran if task.state in IN_TURN else 0

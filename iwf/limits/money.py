@@ -127,8 +127,7 @@ class Money:
                 self._alarms.set(new.id, 0)
 
     def _reconsider(self) -> None:
-        with self._ledger.change():
-            pass  # admits the tasks that were held
+        self._ledger.admit()
         self._check_budget()
         self._engine.changes.publish("limits")
         self._await_midnight()

@@ -114,9 +114,8 @@ class Guardrails(Service):
 
     def _decide_sandboxes(self, change: Change) -> None:
         """Once, as a task starts: its branch is named for it. Any one switch turns it on."""
-        roster = self.engine.service(Roster)
-        for task in filter(None, list(change.changed.values())):
+        for _, task in change.pairs():
             if task.state is State.STARTING and not task.branch and not task.sandbox:
                 workspace = self._workspaces.by_name[task.workspace]
-                if workspace.limits.sandbox or roster.wants_sandbox(task):
+                if self.engine.service(Roster).wants_sandbox(task, workspace):
                     change.update(task.id, sandbox=True)

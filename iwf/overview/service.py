@@ -11,8 +11,6 @@ from .figures import summarise
 class Overviews(Service):
     @handles(ShowOverview)
     async def show(self, request: ShowOverview) -> Overview:
-        name = None
-        if request.workspace:
-            name = (await self.engine.service(Workspaces).find(request.workspace)).name
+        name = await self.engine.service(Workspaces).name_of(request.workspace)
         tasks = (t for t in self.ledger.plan.tasks.values() if name in (None, t.workspace))
         return summarise(tasks, request.days, time.time())

@@ -58,14 +58,11 @@ class Radar(Service):
             task = change[task.id]
             if not task.branch or task.state not in PAUSED | WORKING | {State.QUEUED}:
                 raise Refusal(
-                    f"Cannot update task {task.id}: it is {task.state.replace('_', ' ')}.",
+                    f"Cannot update task {task.id}: it is {task.state.words}.",
                     "Only a task that is at work, paused or in review can be updated.",
                 )
             self.engine.service(Landing).update(change, task.id, to_merge=[tip])
-        task = await self.ledger.settled(task.id)
-        if task.error:
-            raise Refusal(f"Task {task.id} is {task.state.replace('_', ' ')}. {task.error}")
-        return task
+        return await self.ledger.outcome(task.id)
 
     def _clashes(self, task: Task) -> dict[str | None, list[str]]:
         forecast = self._forecasts.get((task.workspace, task.base))

@@ -13,11 +13,11 @@ from ..api import events
 from ..api.reading import Hit
 from ..api.task import Task
 from ..tasks.text import one_line
+from ..text import ESCAPE_SEQUENCE
 
 STANDING = (events.Todos, events.Context, events.SlashCommands, events.Subagents)
 _PAGE = 5000
 _SHOWN_BEFORE, _SHOWN_AFTER = 40, 120
-_COLOUR_CODE = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]")
 _UNSEARCHED = {"type", "id", "parent", "kind", "stream", "outcome", "model"}
 
 
@@ -45,7 +45,7 @@ def find(task: Task, transcript: Transcript, query: str, end: int) -> Iterator[H
             text = "".join(piece for _, piece in passage)
         else:
             own = event.text if isinstance(event, events.Output) else _text_of(event)
-            text = _COLOUR_CODE.sub("", own) if "\x1b" in own else own
+            text = ESCAPE_SEQUENCE.sub("", own) if "\x1b" in own else own
             passage = [(number, text)]
         if match := pattern.search(text):
             ends = list(accumulate(len(piece) for _, piece in passage))

@@ -51,14 +51,7 @@ class LiveTree:
 
     async def _forget_ignored(self, env: dict[str, str]) -> None:
         """Start afresh if a file that was added here has since come to be ignored."""
-        args = (
-            self._worktree.path,
-            "ls-files",
-            "-z",
-            "--cached",
-            "--ignored",
-            "--exclude-standard",
-        )
+        args = (self._worktree.path, "ls-files", "-z", "--cached", "-i", "--exclude-standard")
         ours = (await git.run(*args, env=env)).stdout
         if self._real and ours and ours != (await git.run(*args)).stdout:
             shutil.copy2(self._real, env["GIT_INDEX_FILE"])
@@ -78,7 +71,7 @@ async def whole(task: Task, worktree: Worktree, live: LiveTree) -> tuple[str, st
     if task.state not in CLOSED and worktree.exists:
         return await asyncio.gather(fork(), live.read())
     kept = task.head if task.head and task.state in CLOSED else f"refs/iwf/{task.id}/latest"
-    trees = [await repository.resolve(f"{c}^{{tree}}") for c in (kept, task.start_commit)]
+    trees = [await repository.tree_of(c) for c in (kept, task.start_commit)]
     if not any(trees):
         raise Refusal(f"{repository.path} no longer has this work.", "Put the repository back.")
     return task.fork_commit or task.start_commit, next(filter(None, trees))
@@ -93,21 +86,10 @@ async def of_turn(task: Task, repository: Repository, turn: int, now: str) -> tu
     assert task.start_commit
     if turn > (last := last_turn(task)):
         raise missing(f"Task {task.id} has no turn {turn}.", f"Its last turn is {last}.")
-    prefix = f"refs/iwf/{task.id}/turn-"
-    listing = await git.run(
-        repository.path, "for-each-ref", "--format=%(refname) %(objectname) %(tree)", f"{prefix}*"
-    )
-    kept = {
-        int(number): (commit, tree)
-        for number, commit, tree in (
-            row.removeprefix(prefix).split() for row in listing.text.splitlines()
-        )
-        if number.isdecimal() and int(number)
-    }
-    earlier = max((number for number in kept if number < turn), default=0)
-    before = kept[earlier][0] if earlier else task.start_commit
+    kept = {0: task.start_commit} | await repository.turns_of(task.id)
+    before = kept[max(number for number in kept if number < turn)]
     if turn == last:
         return before, now
     if turn not in kept:
         raise missing(f"No snapshot of turn {turn} was kept.", "Choose another turn.")
-    return before, kept[turn][1]
+    return before, await repository.tree_of(kept[turn]) or kept[turn]

@@ -158,9 +158,8 @@ class Review(Service):
     @handles(api.EditComment)
     async def edit_comment(self, request: api.EditComment) -> None:
         with self.engine.database.transaction() as session:
-            _comment(session, request.id, request.comment).text = checked_text(
-                request.text, "comment"
-            )
+            row = _comment(session, request.id, request.comment)
+            row.text = checked_text(request.text, "comment")
         self._announce(request.id)
 
     @handles(api.DeleteComment)
@@ -220,7 +219,7 @@ class Review(Service):
         with self.engine.database.transaction() as session:
             look = session.get(LookRow, task.id)
         tree = look and (look.previous if look.tree == now else look.tree)
-        return await self._repository(task.id).resolve(f"{tree}^{{tree}}") if tree else None
+        return await self._repository(task.id).tree_of(tree) if tree else None
 
     async def _untouched_by_base(
         self, task: Task, fork: str, files: list[api.ChangedFile]

@@ -67,9 +67,10 @@ class Roster(Service):
             return self._resolve(kept, chosen, workspace)
         return self._resolve({}, kept | chosen, workspace)
 
-    def wants_sandbox(self, task: AgentChoice) -> bool:
-        agents = (self.by_name.get(name or "") for name in (task.agent, task.fallback))
-        return any(agent and agent.sandbox for agent in agents)
+    def wants_sandbox(self, choice: AgentChoice, workspace: Workspace | None = None) -> bool:
+        agents = (self.by_name.get(name or "") for name in (choice.agent, choice.fallback))
+        switches = (choice, workspace and workspace.limits, *agents)
+        return any(switch and switch.sandbox for switch in switches)
 
     def refuse_if_used(self, name: str, *fields: str) -> None:
         def uses(user: AgentOptions) -> bool:
@@ -128,8 +129,7 @@ class Roster(Service):
         with self.engine.database.transaction() as session:
             session.merge(SavedAgentRow(name=agent.name, document=to_document(agent)))
         self.by_name[agent.name] = agent
-        with self.ledger.change():
-            pass  # more of its tasks may be allowed to work now
+        self.ledger.admit()  # more of its tasks may be allowed to work now
         self.engine.changes.publish("agents")
         return concealed(agent)
 

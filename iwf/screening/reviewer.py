@@ -106,10 +106,9 @@ class Reviewer(Service):
                 )
 
     def _call_off(self, change: Change) -> None:
-        for task in list(change.changed.values()):
-            old = task and self.ledger.plan.tasks.get(task.id)
-            moved_on = task and old and task.state is not old.state and task.head
-            if task and moved_on and task.state in CLOSED | WORKING | {State.QUEUED}:
+        for old, task in change.pairs():
+            moved_on = old and task.state is not old.state and task.head
+            if moved_on and task.state in CLOSED | WORKING | {State.QUEUED}:
                 self._advisers.call_off(change, task.id, ROLE)
 
     async def _read(self, row: AdviceRow, words: str) -> str:
@@ -119,10 +118,8 @@ class Reviewer(Service):
         known = {(c.path, c.text) for c in await self.engine.call(ListComments(row.subject))}
         summary = [opinion.summary.strip()[:4000]]
         for remark in opinion.comments[:_MOST_COMMENTS]:
-            path, text = (
-                remark.path.removeprefix("./").replace("\0", ""),
-                remark.text.strip()[:4000],
-            )
+            path = remark.path.removeprefix("./").replace("\0", "")
+            text = remark.text.strip()[:4000]
             if not text or (path, text) in known:
                 continue
             try:

@@ -46,7 +46,7 @@ async def replay(repository: Repository, snapshot: str, old: str, new: str) -> R
     theirs = await commit_tree(repository, f"{snapshot}^{{tree}}", old)
     pairs = [(ours, commit) for commit in (*own, theirs)]
     *steps, whole = await merge_trees(repository, pairs)
-    head, tree = new, await repository.resolve(f"{new}^{{tree}}")
+    head, tree = new, await repository.tree_of(new)
     for commit, step in zip(own, steps, strict=True):
         if not step.clashes and step.tree != tree:
             head, tree = await _copy(repository, commit, step.tree, head), step.tree

@@ -100,9 +100,7 @@ class Tasks(Service):
 
     @handles(api.ListTasks)
     async def list_all(self, request: api.ListTasks) -> list[Task]:
-        name = None
-        if request.workspace:
-            name = (await self.engine.service(Workspaces).find(request.workspace)).name
+        name = await self.engine.service(Workspaces).name_of(request.workspace)
         return [
             self.ledger.plan.show(task.id)
             for task in self.ledger.plan.tasks.values()
@@ -167,7 +165,6 @@ class Tasks(Service):
     async def accept(self, request: api.AcceptTask) -> Task:
         with self.ledger.change() as change:
             change.ask(request.id, Trigger.ACCEPT)
-            change.start_if_due(request.id)
         return self.ledger.plan.show(request.id)
 
     @handles(api.StartTask)

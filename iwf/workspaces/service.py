@@ -54,6 +54,10 @@ class Workspaces(Service):
                 return found
         raise missing(f"There is no workspace {reference!r}.", "See them with: iwf workspace list")
 
+    async def name_of(self, reference: str | None) -> str | None:
+        """For a filter, where None stands for every workspace."""
+        return (await self.find(reference)).name if reference else None
+
     def save(self, workspace: Workspace) -> Workspace:
         row = WorkspaceRow(
             name=workspace.name, path=workspace.path, document=to_document(workspace)

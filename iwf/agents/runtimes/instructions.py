@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from ...text import decoded
 from ..codec import Start
 
 _PLAN_FIRST = (
@@ -29,9 +30,7 @@ def _agents_files(start: Start) -> list[str]:
         # Through a link, a sandboxed agent could have iwf read it a file that it cannot see.
         if folder.is_relative_to(top) and path.is_relative_to(top) and path.is_file():
             with path.open("rb") as file:
-                data = file.read(_MAX_BYTES)
-            wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
-            text = data.decode("utf-16" if wide else "utf-8-sig", errors="replace")
+                text = decoded(file.read(_MAX_BYTES), str(path), errors="replace")
             name = folder.relative_to(top) / "AGENTS.md"
             found.append(f"# {name} of this project\n\n" + text.replace("\r\n", "\n"))
     return found

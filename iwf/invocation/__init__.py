@@ -1,0 +1,1 @@
+"""What would run for a choice of agent."""

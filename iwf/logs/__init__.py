@@ -1,0 +1,1 @@
+"""What a task's agent has said."""

@@ -1,0 +1,1 @@
+"""The messages that wait for an agent."""

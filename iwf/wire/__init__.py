@@ -1,1 +1,0 @@
-"""What passes to and from an agent."""
