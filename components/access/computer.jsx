@@ -1,6 +1,8 @@
+import { useCall } from "../kit/form.jsx";
 import { Button, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
-import { ago, Card, Part, Switch, useCall } from "./parts.jsx";
+import { ago } from "../kit/time.js";
+import { Card, Part, Switch } from "./parts.jsx";
 
 export function Computer() {
   const { data: awake } = useQuery("awake.show", {}, "awake");

@@ -1,7 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
+import { useCall } from "../kit/form.jsx";
 import { Button, ConfirmButton, Dialog, Field, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
-import { ago, Card, Part, thisDevice, useCall } from "./parts.jsx";
+import { ago } from "../kit/time.js";
+import { Card, Part, thisDevice } from "./parts.jsx";
 
 const LOCAL = ["localhost", "127.0.0.1", "[::1]"];
 

@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
+import { useCall } from "../kit/form.jsx";
 import { Button, Field, Problem } from "../kit/parts.jsx";
-import { Card, Part, Switch, useCall } from "./parts.jsx";
+import { Card, Part, Switch } from "./parts.jsx";
 
 export function Network({ network: read }) {
   // A reply is newer than what was read, until that is read again.

@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
+import { useCall } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
-import { Card, Part, Switch, thisDevice, useCall } from "./parts.jsx";
+import { Card, Part, Switch, thisDevice } from "./parts.jsx";
 
 const WANTED = "iwf.notify";
 const KINDS = {
@@ -66,7 +67,7 @@ export function Notifications() {
     const notice = {
       title: "iwf",
       body: "Notifications reach this device.",
-      query: "screen=settings",
+      query: "screen=settings&section=notifications",
     };
     (await navigator.serviceWorker.ready).active.postMessage(notice);
   };

@@ -1,6 +1,5 @@
 // What these cards share.
 import { useState } from "preact/hooks";
-import { useLink } from "../kit/mount.jsx";
 
 export const thisDevice = () => document.querySelector('meta[name="iwf-device"]')?.content;
 
@@ -50,24 +49,4 @@ export function Switch({ label, on, disabled, onChange }) {
       onClick={() => wanted === undefined && flip()}
     />
   );
-}
-
-/** `[call, refusal]`: a refusal stays on its card until the next call, to be read and copied. */
-export function useCall() {
-  const link = useLink();
-  const [refusal, setRefusal] = useState();
-  const call = (operation, fields) => {
-    setRefusal();
-    return link.call(operation, fields).catch((error) => setRefusal(error));
-  };
-  return [call, refusal, setRefusal];
-}
-
-const UNITS = { day: 86400, hour: 3600, minute: 60 };
-
-export function ago(seconds) {
-  const age = Date.now() / 1000 - seconds;
-  const unit = Object.keys(UNITS).find((name) => age >= UNITS[name] * (name === "minute" ? 2 : 1));
-  if (!unit) return "just now";
-  return new Intl.RelativeTimeFormat("en").format(-Math.floor(age / UNITS[unit]), unit);
 }

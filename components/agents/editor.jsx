@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
+import { FormDialog } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Dialog, Field, Problem } from "../kit/parts.jsx";
+import { Button, Field } from "../kit/parts.jsx";
 import {
   AgentField,
   CommandField,
@@ -51,7 +52,7 @@ function Variables({ pairs, onChange }) {
 
 export function AgentEditor({ agent, agents, runtimes, library, close }) {
   const link = useLink();
-  const [error, setError] = useState();
+
   const [pairs, setPairs] = useState(Object.entries(agent.env ?? {}));
   const first = runtimes.find(({ problem }) => !problem) ?? runtimes[0];
   const lists = { args: agent.args?.join("\n"), without: agent.without?.join(" ") };
@@ -73,14 +74,19 @@ export function AgentEditor({ agent, agents, runtimes, library, close }) {
     agents_file: values.agents_file ?? "",
   };
   const preview = usePreview({ ...fields, agent: agent.name });
-  const save = () => {
-    const request = agent.name
+  const save = () =>
+    agent.name
       ? link.call("agent.edit", { ...fields, name: agent.name, afresh: true })
       : link.call("agent.add", { ...fields, name: values.name });
-    return request.then(close, setError);
-  };
+
   return (
-    <Dialog title={agent.name ? `Edit ${agent.name}` : "New agent"} onClose={close}>
+    <FormDialog
+      title={agent.name ? `Edit ${agent.name}` : "New agent"}
+      verb="Save"
+      disabled={!values.name?.trim()}
+      onSubmit={save}
+      onClose={close}
+    >
       <div class="fields">
         {!agent.name && (
           <Field label="Name">
@@ -137,15 +143,6 @@ export function AgentEditor({ agent, agents, runtimes, library, close }) {
       </details>
       <Warnings {...{ choice, preview }} />
       <ExactCommand preview={preview} />
-      <div class="actions pinned">
-        <Problem error={error} />
-        <Button kind="quiet" onClick={close}>
-          Cancel
-        </Button>
-        <Button kind="primary" disabled={!values.name?.trim()} onClick={save}>
-          Save
-        </Button>
-      </div>
-    </Dialog>
+    </FormDialog>
   );
 }

@@ -1,7 +1,8 @@
 // What can be changed about a task that has started. Loaded when first asked for.
-import { useState } from "preact/hooks";
+
+import { FormDialog, useForm } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Dialog, Field, Problem } from "../kit/parts.jsx";
+import { Field } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import {
   AgentField,
@@ -12,26 +13,7 @@ import {
   usePreview,
   Warnings,
 } from "../task_form/choice.jsx";
-import { ENFORCERS, fieldsCss, LimitFields, limitsIn, useForm } from "../task_form/fields.jsx";
-
-function Frame({ title, verb, submit, close, children }) {
-  const [error, setError] = useState();
-  return (
-    <Dialog title={title} onClose={close}>
-      <style>{fieldsCss}</style>
-      {children}
-      <Problem error={error} />
-      <div class="actions">
-        <Button kind="quiet" onClick={close}>
-          Cancel
-        </Button>
-        <Button kind="primary" onClick={() => submit().then(close, setError)}>
-          {verb}
-        </Button>
-      </div>
-    </Dialog>
-  );
-}
+import { ENFORCERS, LimitFields, limitsIn } from "../task_form/fields.jsx";
 
 function HandOverForm({ task, runtimes, agents, close }) {
   const link = useLink();
@@ -43,7 +25,7 @@ function HandOverForm({ task, runtimes, agents, close }) {
   const submit = () =>
     link.call("task.handover", { ...fields, id: task.id, note: note.trim() || null });
   return (
-    <Frame title="Hand over" verb="Hand over" submit={submit} close={close}>
+    <FormDialog title="Hand over" verb="Hand over" onSubmit={submit} onClose={close}>
       <div class="fields narrow">
         <AgentField {...{ choice, runtimes, agents }} />
         <ModelFields choice={choice} />
@@ -59,7 +41,7 @@ function HandOverForm({ task, runtimes, agents, close }) {
           ? "The same conversation goes on with these settings."
           : "It goes on in the same worktree, from the prompt and a summary of the work so far."}
       </p>
-    </Frame>
+    </FormDialog>
   );
 }
 
@@ -82,11 +64,16 @@ export function Limits({ task, close }) {
     if (resumes) await link.call("task.resume", { id: task.id });
   };
   return (
-    <Frame title="Limits" verb={resumes ? "Save and resume" : "Save"} submit={submit} close={close}>
+    <FormDialog
+      title="Limits"
+      verb={resumes ? "Save and resume" : "Save"}
+      onSubmit={submit}
+      onClose={close}
+    >
       <LimitFields bind={bind} defaults={defaults} />
       <p class="hint">
         {ENFORCERS[here?.enforced_by]} This task runs {task.sandbox ? "in" : "without"} a sandbox.
       </p>
-    </Frame>
+    </FormDialog>
   );
 }

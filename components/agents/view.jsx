@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { useLink, usePushed } from "../kit/mount.jsx";
-import { Button, ConfirmButton, Failed, Loading } from "../kit/parts.jsx";
+import { Button, ConfirmButton, Failed, Loading, PageHead } from "../kit/parts.jsx";
 import { AgentEditor } from "./editor.jsx";
 import { InstructionsEditor } from "./instructions.jsx";
 
@@ -17,7 +17,7 @@ const Section = ({ title, about, action, onAdd, none, children }) => (
         {action}
       </Button>
     </div>
-    <div class="card list">{children.length ? children : <p>{none}</p>}</div>
+    <div class="card rows">{children.length ? children : <p class="muted">{none}</p>}</div>
   </section>
 );
 
@@ -60,6 +60,7 @@ export default function Agents() {
   };
   return (
     <div class="page">
+      <PageHead title="Agents" />
       <div class="stack sections">
         <Section
           title="Saved agents"

@@ -263,9 +263,7 @@ export function Graph({ nodes, edges, selected = NONE, picked = NONE, card = pla
       )}
       <div class="graph-tools row">
         {tools}
-        <Button kind="quiet zoom" label="Zoom out" onClick={zoomBy(0.75)}>
-          <Icon path="M5 12h14" />
-        </Button>
+        <Button kind="quiet zoom" label="Zoom out" icon="minus" onClick={zoomBy(0.75)} />
         <Button kind="quiet zoom" icon="plus" label="Zoom in" onClick={zoomBy(1 / 0.75)} />
         <Button
           kind="quiet"

@@ -1,36 +1,30 @@
 import { useState } from "preact/hooks";
 import { AgentInput } from "../kit/agent_input.jsx";
+import { FormDialog } from "../kit/form.jsx";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import {
-  Button,
-  Counts,
-  Dialog,
-  Empty,
-  Failed,
-  Field,
-  Loading,
-  Problem,
-  plural,
-  useDraft,
-} from "../kit/parts.jsx";
+import { Button, Counts, Empty, Failed, Field, Loading, plural, useDraft } from "../kit/parts.jsx";
 
 export { default as css } from "./view.css";
 
-const moment = (turn) => (turn ? `turn ${turn}` : "the start");
+const nameOf = (turn) => (turn ? `turn ${turn}` : "the start");
 
 function Fork({ task, turn, close }) {
   const link = useLink();
   const [prompt, setPrompt] = useDraft(`fork.${task.id}`);
   const [agent, setAgent] = useState("");
-  const [error, setError] = useState();
+
   const start = () =>
     link.call("task.fork", { id: task.id, prompt, turn, agent }).then(({ id }) => {
       setPrompt("");
-      close();
       link.navigate({ task: id, view: "console" });
-    }, setError);
+    });
   return (
-    <Dialog title={`Fork from ${moment(turn)}`} onClose={close}>
+    <FormDialog
+      title={`Fork from ${nameOf(turn)}`}
+      verb="Start the fork"
+      onSubmit={start}
+      onClose={close}
+    >
       <p class="muted">A new task starts with those files. This one stays as it is.</p>
       <textarea
         class="input"
@@ -47,16 +41,7 @@ function Fork({ task, turn, close }) {
           onInput={({ target }) => setAgent(target.value)}
         />
       </Field>
-      <Problem error={error} />
-      <div class="actions">
-        <Button kind="quiet" onClick={close}>
-          Cancel
-        </Button>
-        <Button kind="primary" onClick={start}>
-          Start the fork
-        </Button>
-      </div>
-    </Dialog>
+    </FormDialog>
   );
 }
 
@@ -113,7 +98,7 @@ export default function Checkpoints() {
       <div class="stack">
         {rewound_to !== null && paused && (
           <div class="card row" role="status">
-            <span class="grow">Rewound to {moment(rewound_to)}. What it replaced is kept.</span>
+            <span class="grow">Rewound to {nameOf(rewound_to)}. What it replaced is kept.</span>
             <Button onClick={() => link.attempt("task.undo-rewind", { id: task.id })}>Undo</Button>
           </div>
         )}

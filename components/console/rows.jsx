@@ -1,6 +1,8 @@
 // Items as rows: a result joins its call, and a sub-agent's work goes inside the call that began it.
 import { useEffect, useState } from "preact/hooks";
+import { ICONS } from "../kit/icons.js";
 import { Icon, money, plural } from "../kit/parts.jsx";
+import { moment } from "../kit/time.js";
 import { ansi } from "./ansi.jsx";
 import { EditDiff } from "./edit.jsx";
 import { Markdown } from "./markdown.jsx";
@@ -9,9 +11,9 @@ import { STANDING } from "./window.js";
 const ENDINGS = { completed: "Turn ended", aborted: "Turn aborted", rate_limited: "Rate limited" };
 const GLYPHS = {
   read: "M6 3h8l4 4v14H6zM9 12h6M9 16h6",
-  edit: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
+  edit: ICONS.edit,
   run: "M5 7l5 5-5 5M13 17h6",
-  search: "M11 4a7 7 0 100 14 7 7 0 000-14zM16 16l4 4",
+  search: ICONS.search,
   fetch: "M12 3a9 9 0 100 18 9 9 0 000-18zM3 12h18M12 3c-4 5-4 13 0 18 4-5 4-13 0-18",
   agent: "M6 4v9a4 4 0 004 4h9M15 13l4 4-4 4",
   thinking: "M9 18h6M10 21h4M9 15a6 6 0 116 0z",
@@ -169,10 +171,10 @@ function content(row, found, shared) {
       return item.text ?? "The question was withdrawn.";
     case "turn_ended": {
       const cost = result?.cost_usd ? ` · ${money(result.cost_usd)}` : "";
-      const time = new Date(item.at * 1000).toLocaleTimeString([], { timeStyle: "short" });
+
       return (
         <>
-          <span>{`${ENDINGS[item.outcome] ?? `Turn ${item.outcome}`} · ${time}${cost}`}</span>
+          <span>{`${ENDINGS[item.outcome] ?? `Turn ${item.outcome}`} · ${moment(item.at)}${cost}`}</span>
           {item.error && <p>{item.error}</p>}
         </>
       );

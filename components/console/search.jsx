@@ -1,8 +1,7 @@
 // Finding text in the whole history, from the newest hit back.
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ICONS } from "../diff/icons.js";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Icon } from "../kit/parts.jsx";
+import { Button } from "../kit/parts.jsx";
 
 const HITS = 200;
 const SETTLE_MS = 150;
@@ -57,12 +56,8 @@ export function Search({ id, show, close }) {
       <span class="numbers muted" role="status">
         {hits && (hits.length ? `${at + 1} of ${hits.length}${complete ? "" : "+"}` : "Not found")}
       </span>
-      <Button kind="quiet" label="Older hit" onClick={() => void step(1)}>
-        <Icon path={ICONS.up} />
-      </Button>
-      <Button kind="quiet" label="Newer hit" onClick={() => void step(-1)}>
-        <Icon path={ICONS.down} />
-      </Button>
+      <Button icon="up" kind="quiet" label="Older hit" onClick={() => void step(1)} />
+      <Button icon="down" kind="quiet" label="Newer hit" onClick={() => void step(-1)} />
       <Button kind="quiet" icon="close" label="Close the search" onClick={close} />
     </search>
   );

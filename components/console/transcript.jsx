@@ -1,7 +1,6 @@
 // The scrolling transcript. It follows its end until the reader scrolls away.
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { ICONS } from "../diff/icons.js";
-import { Button, Icon } from "../kit/parts.jsx";
+import { Button } from "../kit/parts.jsx";
 import { useResize } from "../kit/reading.js";
 import { drawRows } from "./rows.jsx";
 
@@ -163,11 +162,7 @@ export function Transcript({ held, found, forget, task }) {
           )}
         </div>
       </section>
-      {away && (
-        <Button kind="to-end" label="Jump to the end" onClick={toEnd}>
-          <Icon path={ICONS.down} />
-        </Button>
-      )}
+      {away && <Button icon="down" kind="to-end" label="Jump to the end" onClick={toEnd} />}
     </div>
   );
 }

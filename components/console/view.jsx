@@ -1,5 +1,4 @@
 import { useEffect, useState } from "preact/hooks";
-import { ICONS } from "../diff/icons.js";
 import { useFeed, useParam } from "../kit/mount.jsx";
 import { Button, Empty, Failed, Icon, Loading } from "../kit/parts.jsx";
 import { useKeys } from "../kit/reading.js";
@@ -26,9 +25,12 @@ function Conversation({ held, task, wanted }) {
   useKeys({ "/": () => setMode("search") });
   const tools = (
     <>
-      <Button kind="quiet" label="Search the transcript (/)" onClick={toggle("search")}>
-        <Icon path={ICONS.search} />
-      </Button>
+      <Button
+        icon="search"
+        kind="quiet"
+        label="Search the transcript (/)"
+        onClick={toggle("search")}
+      />
       <Button kind="quiet" label="Raw log" aria-pressed={mode === "raw"} onClick={toggle("raw")}>
         <Icon path={BRACES} />
       </Button>

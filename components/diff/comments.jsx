@@ -1,8 +1,7 @@
 // Comments under their lines, and sending them all as one review.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Dialog, Icon, Problem, plural, useDraft } from "../kit/parts.jsx";
-import { ICONS } from "./icons.js";
+import { Button, Dialog, Problem, plural, useDraft } from "../kit/parts.jsx";
 
 const submits = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey);
 
@@ -82,9 +81,7 @@ function Comment({ id, comment, where }) {
         <strong>{comment.author ?? "You"}</strong>
         <span class="muted clip grow">{where}</span>
         {comment.line === null && <span class="tag">Line has changed</span>}
-        <Button kind="quiet" label="Edit comment" onClick={() => setEditing(true)}>
-          <Icon path={ICONS.edit} />
-        </Button>
+        <Button icon="edit" kind="quiet" label="Edit comment" onClick={() => setEditing(true)} />
         <Button
           kind="quiet"
           icon="close"

@@ -4,7 +4,6 @@ import { Button, Counts, Icon, plural } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { useNear } from "../kit/reading.js";
 import { FIRST_LINES, Hunks } from "./hunks.jsx";
-import { ICONS } from "./icons.js";
 
 export const HEADER_PIXELS = 39;
 const LINE_PIXELS = 20;
@@ -95,12 +94,11 @@ export function File({ id, file, open, viewed, current, eager, toggle, mark, ...
         {file.added + file.removed > 0 && <Counts added={file.added} removed={file.removed} />}
         {new_blob && !file.binary && link.model.route && (
           <Button
+            icon="edit"
             kind="quiet wide-only"
             label="Open in the editor"
             onClick={() => link.navigate({ task: id, view: "files", file: path })}
-          >
-            <Icon path={ICONS.edit} />
-          </Button>
+          />
         )}
         <label class="row viewed" title="Viewed (v)">
           <input

@@ -5,7 +5,6 @@ import { Button, Icon, plural } from "../kit/parts.jsx";
 import { useKeys } from "../kit/reading.js";
 import { Verb } from "../kit/verbs.jsx";
 import { SendReview } from "./comments.jsx";
-import { ICONS } from "./icons.js";
 
 /** `children` are the controls that a thumb needs on a narrow screen. */
 export function Footer({ task, diff, comments, children }) {
@@ -22,7 +21,7 @@ export function Footer({ task, diff, comments, children }) {
     <footer class="bottom">
       {comments.length > 0 && canSend && (
         <div class="row pending">
-          <Icon path={ICONS.comment} />
+          <Icon name="comment" />
           <span class="grow clip">{plural(comments.length, "comment")} not sent yet</span>
           <Button title="Shift+R" onClick={review}>
             Send review

@@ -4,7 +4,6 @@ import { useLink } from "../kit/mount.jsx";
 import { Button, Icon, Problem, plural } from "../kit/parts.jsx";
 import { byTouch } from "../kit/reading.js";
 import { Thread } from "./comments.jsx";
-import { ICONS } from "./icons.js";
 import { Code } from "./lines.jsx";
 
 export const FIRST_LINES = 400;
@@ -89,7 +88,7 @@ function Gap({ line, first, last, expand }) {
         title={label}
         onClick={() => expand(line, skip, STEP)}
       >
-        <Icon path={ICONS[icon]} />
+        <Icon name={icon} />
       </button>
     );
   return (

@@ -7,7 +7,6 @@ import { useKeys } from "../kit/reading.js";
 import { Tree } from "../kit/tree.jsx";
 import { Files } from "./files.jsx";
 import { Footer } from "./footer.jsx";
-import { ICONS } from "./icons.js";
 import { useNotes } from "./notes.js";
 
 export { default as css } from "./view.css";
@@ -22,11 +21,7 @@ function useSwitch(name) {
   return [on, () => setOn(!on)];
 }
 
-const Tool = ({ icon, ...rest }) => (
-  <Button kind="quiet" {...rest}>
-    <Icon path={ICONS[icon]} />
-  </Button>
-);
+const Tool = (props) => <Button kind="quiet" {...props} />;
 
 function Scope({ scope, turns }) {
   const link = useLink();
@@ -63,7 +58,7 @@ function FileTree({ files, selected, isViewed, onOpen }) {
     const counts = file.added + file.removed > 0 && (
       <Counts added={file.added} removed={file.removed} />
     );
-    return { status: file.status, note: isViewed(file) ? <Icon path={ICONS.check} /> : counts };
+    return { status: file.status, note: isViewed(file) ? <Icon name="check" /> : counts };
   };
   return (
     <div class="side">

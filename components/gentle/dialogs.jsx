@@ -1,28 +1,5 @@
-import { useState } from "preact/hooks";
-import { Button, Dialog, Field, Problem } from "../kit/parts.jsx";
-
-/** `onSubmit` gets the fields by name. The dialog stays open to show a refusal. */
-function FormDialog({ title, verb, small, onSubmit, onClose, children }) {
-  const [error, setError] = useState();
-  const submit = (event) => {
-    event.preventDefault();
-    onSubmit(Object.fromEntries(new FormData(event.target))).then(onClose, setError);
-  };
-  return (
-    <Dialog small={small} title={title} onClose={onClose}>
-      <form class="stack" onSubmit={submit}>
-        {children}
-        <Problem error={error} />
-        <div class="actions">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button kind="primary" type="submit">
-            {verb}
-          </Button>
-        </div>
-      </form>
-    </Dialog>
-  );
-}
+import { FormDialog } from "../kit/form.jsx";
+import { Field } from "../kit/parts.jsx";
 
 export const NameDialog = ({ name, onName, ...rest }) => (
   <FormDialog small onSubmit={(fields) => onName(fields.name.trim())} {...rest}>

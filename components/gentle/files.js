@@ -40,12 +40,6 @@ export function useFile(reading) {
   return { ...state, change, reload };
 }
 
-export function download(name, text) {
-  const href = URL.createObjectURL(new Blob([text], { type: "application/json" }));
-  Object.assign(document.createElement("a"), { href, download: name }).click();
-  URL.revokeObjectURL(href);
-}
-
 /** Calls `use` with the text of a file that the user picks. */
 export function pickFile(use) {
   const input = Object.assign(document.createElement("input"), { type: "file", accept: ".json" });

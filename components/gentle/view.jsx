@@ -1,9 +1,11 @@
 import { useState } from "preact/hooks";
+import { FormDialog } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, ConfirmButton, Dialog, Empty, Loading, Problem } from "../kit/parts.jsx";
+import { Button, ConfirmButton, Empty, Loading, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
+import { download } from "../kit/transfer.js";
 import { NameDialog, RoleDialog } from "./dialogs.jsx";
-import { download, pickFile, useFile } from "./files.js";
+import { pickFile, useFile } from "./files.js";
 import { Routes } from "./routes.jsx";
 import css from "./view.css";
 
@@ -148,20 +150,15 @@ function Models({ file, roles, attempt, askName }) {
         onSave={(route) => attempt(file.change("routing.set", route))}
       />
       {imported !== undefined && (
-        <Dialog small title="Replace the global routing?" onClose={close}>
+        <FormDialog
+          small
+          title="Replace the global routing?"
+          verb="Replace"
+          onSubmit={() => file.change("routing.import", { text: imported })}
+          onClose={close}
+        >
           <p class="muted">Save it as a profile first to keep a copy.</p>
-          <div class="actions">
-            <Button onClick={close}>Cancel</Button>
-            <Button
-              kind="primary"
-              onClick={() =>
-                attempt(file.change("routing.import", { text: imported })).finally(close)
-              }
-            >
-              Replace
-            </Button>
-          </div>
-        </Dialog>
+        </FormDialog>
       )}
     </section>
   );

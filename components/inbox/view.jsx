@@ -86,7 +86,7 @@ export default function Inbox() {
           </h2>
         ) : (
           <div class="clear">
-            <Icon path="M5 12.5l4.5 4.5L19 7.500" />
+            <Icon name="check" />
             <h2>Nothing needs you</h2>
             <p class="muted">
               {running.length

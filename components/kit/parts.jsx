@@ -1,17 +1,7 @@
 // Small pieces that all views share.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { ICONS } from "./icons.js";
 import { useLink } from "./mount.jsx";
-
-export const ICONS = {
-  plus: "M12 5v14M5 12h14",
-  close: "M6 6l12 12M18 6L6 18",
-  back: "M15 5l-7 7 7 7",
-  chevron: "M9 5l7 7-7 7",
-  menu: "M4 7h16M4 12h16M4 17h16",
-  fit: "M4 9V4h5M20 9V4h-5M4 15v5h5M20 15v5h-5",
-  folder: "M3 7a2 2 0 012-2h4l2 2h8a2 2 0 012 2v8a2 2 0 01-2 2H5a2 2 0 01-2-2z",
-  send: "M12 19V5M6 11l6-6 6 6",
-};
 
 export const Icon = ({ name, path = ICONS[name] }) => (
   <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
@@ -71,6 +61,17 @@ export const Field = ({ label, children }) => (
   </label>
 );
 
+/** The head of a screen that is a page. `children` are its controls. */
+export const PageHead = ({ title, about, children }) => (
+  <header class="page-head row wrap">
+    <div class="grow">
+      <h1>{title}</h1>
+      {about && <p class="muted">{about}</p>}
+    </div>
+    {children}
+  </header>
+);
+
 export const Empty = ({ title, text, children }) => (
   <div class="empty">
     <h2>{title}</h2>
@@ -98,7 +99,9 @@ export const Failed = ({ error }) => (
   </div>
 );
 
-export function Dialog({ title, small, onClose, children }) {
+/** With `onSubmit`, what it holds is a form. */
+export function Dialog({ title, small, onSubmit, onClose, children, ...rest }) {
+  const Body = onSubmit ? "form" : "div";
   const dialog = useRef();
   useLayoutEffect(() => {
     // Panel may attach a component's element only after its first render.
@@ -112,10 +115,10 @@ export function Dialog({ title, small, onClose, children }) {
   }, []);
   return (
     <dialog ref={dialog} class={small && "small"} aria-label={title} onClose={onClose}>
-      <div class="stack">
+      <Body class="stack" onSubmit={onSubmit} {...rest}>
         <h2>{title}</h2>
         {children}
-      </div>
+      </Body>
     </dialog>
   );
 }
@@ -131,9 +134,11 @@ export function ConfirmButton({ question, detail, onConfirm, kind = "quiet", chi
       </Button>
       {asking && (
         <Dialog small title={question} onClose={close}>
-          <p class="muted">{detail}</p>
+          {detail && <p class="muted">{detail}</p>}
           <div class="actions">
-            <Button onClick={close}>Cancel</Button>
+            <Button kind="quiet" onClick={close}>
+              Cancel
+            </Button>
             <Button kind="primary" onClick={() => onConfirm().finally(close)}>
               {children}
             </Button>

@@ -37,7 +37,7 @@ export function Check({ result, stale }) {
       onToggle={({ target }) => setOpen(target.open)}
     >
       <summary>
-        <Icon path={passed ? "M5 12.5l4.5 4.5L19 7.5" : "M6 6l12 12M18 6L6 18"} />
+        <Icon name={passed ? "check" : "close"} />
         <code class="clip">{command}</code>
         <small class="muted" title={commit}>
           {passed ? "passed" : "failed"} on {short(commit)}

@@ -1,13 +1,12 @@
 import { useState } from "preact/hooks";
 import { useLink, usePushed } from "../kit/mount.jsx";
-import { Button, Counts, Failed, Loading, money, plural } from "../kit/parts.jsx";
+import { Button, Counts, Failed, Loading, money, PageHead, plural } from "../kit/parts.jsx";
+import { moment } from "../kit/time.js";
 import { CHECKS_CSS, Check, story } from "./checks.jsx";
 import { Revert } from "./revert.jsx";
 import own from "./view.css";
 
 export const css = own + CHECKS_CSS;
-
-const WHEN = { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" };
 
 function Title({ id, children }) {
   const link = useLink();
@@ -38,7 +37,7 @@ function Ready({ tasks }) {
   return (
     <section aria-label="In review">
       <h2>In review</h2>
-      <div class="card list">
+      <div class="card rows">
         {tasks.map((task) => (
           <div class="item" key={task.id}>
             <div class="row">
@@ -91,7 +90,7 @@ function Queue({ tasks }) {
   return (
     <section aria-label="Queue">
       <h2>Queue</h2>
-      <div class="card list">
+      <div class="card rows">
         {tasks.map((task) => (
           <div class="item row" key={task.id}>
             <span class="state" data-state="merging" />
@@ -120,7 +119,7 @@ function Landed({ merge }) {
         <Title id={task}>{kind === "revert" ? `Revert: ${merge.title}` : merge.title}</Title>
         {reverted && <span class="tag">Reverted</span>}
         <span class="grow" />
-        <time class="muted numbers">{new Date(merge.at * 1000).toLocaleString([], WHEN)}</time>
+        <time class="muted numbers">{moment(merge.at)}</time>
       </div>
       <div class="row">
         <p class="muted grow">
@@ -141,13 +140,13 @@ export default function Merges() {
   if (!(waiting && history)) return failed ? <Failed error={failed} /> : <Loading />;
   return (
     <div class="page merges">
-      <h1>Merges</h1>
+      <PageHead title="Merges" />
       {waiting.ready.length > 0 && <Ready tasks={waiting.ready} />}
       {waiting.queue.length > 0 && <Queue tasks={waiting.queue} />}
       <section aria-label="History">
         <h2>History</h2>
         {history.merges.length ? (
-          <div class="card list">
+          <div class="card rows">
             {history.merges.map((merge) => (
               <Landed key={merge.task + merge.at} merge={merge} />
             ))}

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
 import { Button, ConfirmButton, Empty, Failed, Field, Loading, Problem } from "../kit/parts.jsx";
+import { moment } from "../kit/time.js";
 import { Mark, Outside, Pipeline, Reviews } from "./sections.jsx";
 
 export { default as css } from "./view.css";
@@ -68,15 +69,14 @@ function Footer({ task, status: { pull, checked_at }, noun }) {
   const link = useLink();
   const [squash, setSquash] = useState(false);
   const { id, head } = task;
-  const time =
-    checked_at && new Date(checked_at * 1000).toLocaleTimeString([], { timeStyle: "short" });
+
   return (
     <footer class="row wrap">
       <Button kind="quiet" onClick={() => link.call("pr.refresh", { id }).catch(() => null)}>
         Refresh
       </Button>
       <span class="muted grow clip">
-        {time ? `As of ${time}` : "Not checked since iwf started"}
+        {checked_at ? `As of ${moment(checked_at)}` : "Not checked since iwf started"}
       </span>
       {pull.state === "open" && head && (
         <>
@@ -109,7 +109,11 @@ export default function Pull() {
   if (!forge && !pull) {
     return (
       <Empty title="No forge to land on" text={problem}>
-        <Button onClick={() => link.navigate({ screen: "settings", task: null, view: null })}>
+        <Button
+          onClick={() =>
+            link.navigate({ screen: "settings", section: "connections", task: null, view: null })
+          }
+        >
           Open Settings
         </Button>
       </Empty>

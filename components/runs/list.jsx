@@ -1,33 +1,29 @@
 import { useState } from "preact/hooks";
+import { Select } from "../kit/form.jsx";
 import { duration } from "../kit/hooks.js";
-import { Button, capitalised, Empty, money, Problem } from "../kit/parts.jsx";
+import { Button, capitalised, Empty, money, PageHead, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
-import { Status, when } from "./parts.jsx";
+import { moment } from "../kit/time.js";
+import { Status } from "./parts.jsx";
 
 const STATES = ["running", "waiting", "succeeded", "failed", "cancelled"];
 const PAGE = 100;
 
 const Choice = ({ label, options, value, onChange }) => (
-  <select
-    class="input filter"
+  <Select
+    kind="filter"
     aria-label={label}
+    options={[["", `Any ${label.toLowerCase()}`], ...options]}
     value={value ?? ""}
     onChange={({ target }) => onChange(target.value || null)}
-  >
-    <option value="">Any {label.toLowerCase()}</option>
-    {options.map(([key, name]) => (
-      <option key={key} value={key}>
-        {name}
-      </option>
-    ))}
-  </select>
+  />
 );
 
 function Row({ run, onOpen }) {
   const facts = [
     run.name !== run.workflow && run.workflow,
     run.workspace,
-    when(run.created_at),
+    moment(run.created_at),
     ["webhook", "schedule"].includes(run.trigger) && `by ${run.trigger}`,
     run.ended_at && duration(run.ended_at - run.created_at),
     run.cost_usd && money(run.cost_usd),
@@ -72,8 +68,8 @@ export function RunList({ go }) {
   }
   return (
     <div class="page">
+      <PageHead title="Runs" />
       <div class="stack">
-        <h1>Runs</h1>
         <div class="row wrap">
           <input
             class="input filter"
@@ -90,13 +86,13 @@ export function RunList({ go }) {
           />
           <Choice
             label="Workflow"
-            options={names.map((name) => [name, name])}
+            options={names}
             value={filter.workflow}
             onChange={set("workflow")}
           />
           <Choice
             label="Workspace"
-            options={workspaces.map(({ name }) => [name, name])}
+            options={workspaces.map(({ name }) => name)}
             value={filter.workspace}
             onChange={set("workspace")}
           />
@@ -104,7 +100,7 @@ export function RunList({ go }) {
         <Problem error={error} />
         {shown?.length === 0 && <p class="muted">No run matches.</p>}
         {shown?.length > 0 && (
-          <div class="rows">
+          <div class="card rows">
             {shown.map((run) => (
               <Row key={run.id} run={run} onOpen={() => go({ run: run.id, step: null })} />
             ))}

@@ -75,7 +75,7 @@ export function Roadmap({ run, chosen, onOpen }) {
             Stage {number + 1}
             {steps.length > 1 && <span class="muted"> · {steps.length} in parallel</span>}
           </h3>
-          <div class="rows">
+          <div class="card rows">
             {steps.map((step) => (
               <button
                 type="button"

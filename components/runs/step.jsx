@@ -155,7 +155,7 @@ export function StepPanel({ run, step, go }) {
       {showAttempts && (
         <details open>
           <summary>Attempts</summary>
-          <div class="rows">
+          <div class="card rows">
             {step.attempts.map((attempt, number) => (
               <button
                 type="button"

@@ -1,9 +1,12 @@
 import { graphCss } from "../board/graph.jsx";
+import { Segments } from "../kit/form.jsx";
 import { usePhone, useRemembered } from "../kit/hooks.js";
 import { useLink, usePushed } from "../kit/mount.jsx";
 import { Button, ConfirmButton, Empty, Loading, money, Problem } from "../kit/parts.jsx";
+import { useRoute } from "../kit/route.js";
+import { moment } from "../kit/time.js";
 import { RunList } from "./list.jsx";
-import { partsCss, Status, Switch, useRoute, when } from "./parts.jsx";
+import { partsCss, Status } from "./parts.jsx";
 import { lasted, Pipeline, Roadmap, Timeline } from "./pictures.jsx";
 import { StepPanel } from "./step.jsx";
 import runsCss from "./view.css";
@@ -69,7 +72,7 @@ function RunPage({ run, places, route, go }) {
   const needing = run.steps.find(({ state }) => state === "waiting" || state === "conflict");
   const facts = [
     `${run.workspace}, on ${run.base}`,
-    when(run.created_at),
+    moment(run.created_at),
     run.ended_at
       ? lasted(run.ended_at - run.created_at)
       : `${run.steps_ended} of ${run.steps_total} steps`,
@@ -101,7 +104,7 @@ function RunPage({ run, places, route, go }) {
           <p class="clip heading muted small" title={facts.join("\n")}>
             {facts.join(" · ")}
           </p>
-          <Switch
+          <Segments
             label="View"
             options={Object.keys(PICTURES)}
             value={picture}

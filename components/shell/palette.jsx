@@ -3,7 +3,6 @@ import { useLink } from "../kit/mount.jsx";
 import { Dialog, Icon, StateLabel } from "../kit/parts.jsx";
 import { viewFor } from "../kit/verbs.jsx";
 import { deepQuery } from "./panes.jsx";
-import { SEARCH } from "./rail.jsx";
 
 const TRANSCRIPT_DELAY_MS = 150;
 const keyName = (key) => (key === "Escape" ? "Esc" : key);
@@ -95,7 +94,7 @@ export function Palette({ commands, navigate, onClose }) {
     <div class="palette">
       <Dialog title="Search and commands" onClose={onClose}>
         <label class="row query">
-          <Icon path={SEARCH} />
+          <Icon name="search" />
           <input
             class="grow"
             role="combobox"

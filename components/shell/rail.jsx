@@ -1,7 +1,6 @@
 // The menu: a rail at a desk; a drawer, a top bar and a bottom bar on a phone.
 import { Button, Icon } from "../kit/parts.jsx";
 
-export const SEARCH = "M11 4a7 7 0 100 14 7 7 0 000-14zM20 20l-4-4";
 const PAGE_ICON = "M4 5h16v14H4zM4 9h16";
 const FOLD = "M4 5h16v14H4zM9.500 5v14";
 /** Screens from this order on are about iwf itself, and sit at the rail's foot. */
@@ -26,7 +25,7 @@ const Entry = ({ title, current, count, hint, onClick, children }) => (
       </span>
     )}
     {hint && (
-      <span class="hint" aria-hidden="true">
+      <span class="shortcut" aria-hidden="true">
         <kbd>{hint}</kbd>
       </span>
     )}
@@ -77,7 +76,7 @@ export function Rail({ menu, phone, folded, onFold }) {
       )}
       {!phone && (
         <Entry title="Find anything" hint={`${modifier} K`} onClick={search}>
-          <Icon path={SEARCH} />
+          <Icon name="search" />
         </Entry>
       )}
       {entries(({ order }) => order < FOOT)}
@@ -101,7 +100,7 @@ export function ThumbBar({ menu, openDrawer }) {
         />
       )}
       <Entry title="Find" onClick={search}>
-        <Icon path={SEARCH} />
+        <Icon name="search" />
       </Entry>
       <Entry title="Menu" onClick={openDrawer}>
         <Icon name="menu" />

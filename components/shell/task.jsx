@@ -1,15 +1,14 @@
 // A task's tab: its title, facts and actions above its views.
+
 import TaskActions from "additions:task_actions";
 import TaskNotes from "additions:task_notes";
 import { agentOf, Cost } from "../kit/facts.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Counts, Empty, Icon, Loading, StateLabel } from "../kit/parts.jsx";
+import { Button, Counts, Empty, Loading, StateLabel } from "../kit/parts.jsx";
 import { Verb } from "../kit/verbs.jsx";
 import { Dock } from "./dock.jsx";
 import { Pane } from "./panes.jsx";
 import { groupWith } from "./tiles.js";
-
-const COLUMNS = "M4 5h16v14H4zM12 5v14";
 
 function NextStep({ task, reviewing, review }) {
   const inReview = task.state === "awaiting_review";
@@ -111,10 +110,9 @@ export function TaskTab({ tab, task, bench, offered, phone, active }) {
       kind="quiet split"
       aria-pressed={bench.split}
       label="Diff beside the console"
+      icon="split"
       onClick={bench.toggleSplit}
-    >
-      <Icon path={COLUMNS} />
-    </Button>
+    />
   );
   return (
     <aside class="task-tab" aria-label="Task">

@@ -15,6 +15,7 @@ function changed(route, changes) {
   const differs = (name) => name in changes && (changes[name] ?? undefined) !== route[name];
   const stale = [
     ...(differs("dialog") ? ["form", "after", "at"] : []),
+    ...(differs("screen") ? ["section"] : []),
     ...(differs("task") ? ["event", "file", "line", "turn"] : []),
   ];
   const kept = Object.entries(route).filter(([name]) => !stale.includes(name));

@@ -1,9 +1,9 @@
 // The fields that choose an agent, shared by the task form, hand-over and saved agents.
 import { useEffect, useState } from "preact/hooks";
+import { Select, useForm } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { capitalised, Field } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
-import { Select, useForm } from "./fields.jsx";
 
 const PERMISSIONS = {
   plan: "Plan only",
@@ -171,7 +171,6 @@ export function usePreview(fields) {
   const key = JSON.stringify(fields);
   const [preview, setPreview] = useState();
   const first = !preview;
-  // biome-ignore lint/correctness/useExhaustiveDependencies: only the first is asked for at once
   useEffect(() => {
     let live = true;
     const ask = async () => {

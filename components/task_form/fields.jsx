@@ -1,8 +1,7 @@
-// Plain form controls, and the fields of limits.
-import { useState } from "preact/hooks";
-import { Field } from "../kit/parts.jsx";
+// The fields of limits.
 
-export { default as fieldsCss } from "./fields.css";
+import { Checkbox } from "../kit/form.jsx";
+import { Field } from "../kit/parts.jsx";
 
 export const LIMITS = {
   max_cost: "Money, US$",
@@ -12,48 +11,10 @@ export const LIMITS = {
   max_cpu: "CPU, cores",
 };
 
-export function useForm(initial) {
-  const [values, setValues] = useState(initial);
-  const set = (changes) => setValues((old) => ({ ...old, ...changes }));
-  const bind = (name) => ({
-    value: values[name] ?? "",
-    onInput: ({ target }) => set({ [name]: target.value }),
-  });
-  return { values, set, bind };
-}
-
-const Options = ({ options }) =>
-  options.map(([value, label]) => (
-    <option key={value} value={value}>
-      {label}
-    </option>
-  ));
-
-export const Select = ({ options = [], groups = {}, ...rest }) => (
-  <select class="input" {...rest}>
-    <Options options={options} />
-    {Object.entries(groups).map(
-      ([label, members]) =>
-        members.length > 0 && (
-          <optgroup key={label} label={label}>
-            <Options options={members} />
-          </optgroup>
-        ),
-    )}
-  </select>
-);
-
-export const Switch = ({ onChange, children, ...rest }) => (
-  <label class="row switch">
-    <input type="checkbox" onChange={({ target }) => onChange(target.checked)} {...rest} />
-    <span>{children}</span>
-  </label>
-);
-
 export const SandboxSwitch = (props) => (
-  <Switch {...props}>
+  <Checkbox {...props}>
     Sandbox <span class="muted">Only the task's own files can be changed</span>
-  </Switch>
+  </Checkbox>
 );
 
 /** The limits as numbers. `ifEmpty(name)` stands in for a field that was left empty. */

@@ -1,5 +1,6 @@
 import TaskOptions from "additions:task_options";
 import { useRef, useState } from "preact/hooks";
+import { Checkbox, Select } from "../kit/form.jsx";
 import { useLink, usePushed } from "../kit/mount.jsx";
 import { Button, Dialog, Field, Problem, StateLabel, useDraft } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
@@ -15,7 +16,7 @@ import {
   usePreview,
   Warnings,
 } from "./choice.jsx";
-import { ENFORCERS, LimitFields, limitsIn, SandboxSwitch, Select, Switch } from "./fields.jsx";
+import { ENFORCERS, LimitFields, limitsIn, SandboxSwitch } from "./fields.jsx";
 import { once, Prompt } from "./prompt.jsx";
 import { QuickForm } from "./quick.jsx";
 
@@ -172,9 +173,9 @@ function Form({ form, close }) {
             </Field>
             <ExtraFields {...{ choice, agents, library }} />
             <TaskOptions values={values} extra={extra} set={setMore} {...{ workspace, task }} />
-            <Switch checked={values.finish} onChange={(finish) => set({ finish })}>
+            <Checkbox checked={values.finish} onChange={(finish) => set({ finish })}>
               Go to review when the turn ends
-            </Switch>
+            </Checkbox>
           </div>
         </div>
       </details>

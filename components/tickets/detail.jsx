@@ -2,10 +2,8 @@ import { useEffect, useState } from "preact/hooks";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Failed, Loading, Problem, useDraft } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
+import { moment } from "../kit/time.js";
 import { Convert } from "./convert.jsx";
-
-export const moment = (seconds) =>
-  new Date(seconds * 1000).toLocaleString([], { dateStyle: "medium", timeStyle: "short" });
 
 export function Detail({ chosen, back }) {
   const link = useLink();

@@ -1,8 +1,10 @@
 import { useRef, useState } from "preact/hooks";
+import { Segments } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Button, capitalised, Empty, Failed, Loading, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
-import { Detail, moment } from "./detail.jsx";
+import { moment } from "../kit/time.js";
+import { Detail } from "./detail.jsx";
 
 export { default as css } from "./view.css";
 
@@ -40,7 +42,10 @@ export default function Tickets() {
         title="No tracker is connected"
         text="Connect Jira, GitHub or GitLab, and your open tickets show here."
       >
-        <Button kind="primary" onClick={() => link.navigate({ screen: "settings" })}>
+        <Button
+          kind="primary"
+          onClick={() => link.navigate({ screen: "settings", section: "connections" })}
+        >
           Open Settings
         </Button>
       </Empty>
@@ -61,18 +66,12 @@ export default function Tickets() {
             />
             <Button onClick={() => link.call("ticket.sync").catch(() => null)}>Sync</Button>
           </div>
-          <div class="row">
-            {MARKS.map((name) => (
-              <Button
-                key={name}
-                kind="quiet"
-                aria-pressed={name === mark}
-                onClick={() => setMark(name)}
-              >
-                {capitalised(name)}
-              </Button>
-            ))}
-          </div>
+          <Segments
+            label="Which tickets"
+            options={MARKS.map((name) => [name, capitalised(name)])}
+            value={mark}
+            onChange={setMark}
+          />
         </header>
         <div class="rows">
           <List tickets={shown.current} chosen={chosen} choose={setChosen} />

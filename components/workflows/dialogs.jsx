@@ -11,7 +11,7 @@ const exact = (text) =>
 
 const Powers = ({ preview }) => (
   <>
-    <div class="rows">
+    <div class="card rows">
       {preview.agents.map((agent) => (
         <div key={agent.name} class="lines power">
           <div class="row">

@@ -1,9 +1,10 @@
 import { useState } from "preact/hooks";
+import { Segments } from "../kit/form.jsx";
 import { usePhone, useRemembered } from "../kit/hooks.js";
 import { useLink } from "../kit/mount.jsx";
 import { Button, ConfirmButton, Empty, Loading, plural } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
-import { Switch } from "../runs/parts.jsx";
+import { download } from "../kit/transfer.js";
 import { Canvas } from "./canvas.jsx";
 import { Code } from "./code.jsx";
 import { ImportDialog, RunDialog } from "./dialogs.jsx";
@@ -52,15 +53,11 @@ const Faults = ({ faults, onOpen }) =>
     </ul>
   );
 
-function download(name, text) {
-  const href = URL.createObjectURL(new Blob([text]));
-  const file = `${name
+const fileName = (id, text) =>
+  `${id
     .split(":")
     .at(-1)
     .replace(/\.\w+$/, "")}.${text[0] === "{" ? "json" : "yaml"}`;
-  Object.assign(document.createElement("a"), { href, download: file }).click();
-  URL.revokeObjectURL(href);
-}
 
 function Actions({ saved, doc, open, go }) {
   const link = useLink();
@@ -78,7 +75,7 @@ function Actions({ saved, doc, open, go }) {
   };
   const share = async () => {
     const text = await link.attempt("workflow.export", { workflow });
-    if (text) download(workflow, text);
+    if (text) download(fileName(workflow, text), text);
   };
   const valid = doc.checked?.valid;
   const unsaved = isNew || (own && doc.changed);
@@ -170,7 +167,7 @@ function Open({ saved, schema, go, onSaved }) {
             <p class="clip heading muted small" title={facts.join("\n")}>
               {facts.join(" · ")}
             </p>
-            <Switch label="View" options={VIEWS} value={view} onChange={setView} />
+            <Segments label="View" options={VIEWS} value={view} onChange={setView} />
           </div>
         </header>
         {view === "Graph" && definition ? (

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { Button, Dialog, Field, Problem } from "../kit/parts.jsx";
-import { when } from "../runs/parts.jsx";
+import { moment } from "../kit/time.js";
 import { Inputs, useSubmit, WorkspaceChoice } from "./dialogs.jsx";
 
 export function TriggersDialog({ saved, definition, onClose }) {
@@ -68,7 +68,7 @@ export function TriggersDialog({ saved, definition, onClose }) {
           <Problem error={{ cause: `It last failed to start: ${schedule.problem}` }} />
         )}
         <div class="actions">
-          <p class="grow muted small">{schedule && `Next run: ${when(schedule.next_at)}`}</p>
+          <p class="grow muted small">{schedule && `Next run: ${moment(schedule.next_at)}`}</p>
           {schedule && (
             <Button kind="quiet danger" onClick={() => plan("off")}>
               Turn off

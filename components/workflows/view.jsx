@@ -1,8 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
 import { graphCss } from "../board/graph.jsx";
-import { Button, Loading, Problem, plural } from "../kit/parts.jsx";
+import { Button, Loading, PageHead, Problem, plural } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
-import { partsCss, useRoute, when } from "../runs/parts.jsx";
+import { useRoute } from "../kit/route.js";
+import { moment } from "../kit/time.js";
+import { partsCss } from "../runs/parts.jsx";
 import { ImportDialog } from "./dialogs.jsx";
 import workflowsCss from "./view.css";
 
@@ -16,7 +18,7 @@ function Tile({ entry, onOpen }) {
     plural(entry.steps, "step"),
     entry.workspace,
     entry.has_hook && "webhook",
-    schedule && `next ${when(schedule.next_at)}`,
+    schedule && `next ${moment(schedule.next_at)}`,
   ];
   const problem = entry.problem ?? schedule?.problem;
   return (
@@ -34,17 +36,13 @@ function Gallery({ go }) {
   const open = ({ id }) => go({ workflow: id });
   return (
     <div class="page gallery">
+      <PageHead title="Workflows" about="Write a pipeline of agents once, and run it on anything.">
+        <Button onClick={() => setImporting(true)}>Import</Button>
+        <Button kind="primary" icon="plus" onClick={() => go({ workflow: "+" })}>
+          New workflow
+        </Button>
+      </PageHead>
       <div class="stack roomy">
-        <div class="row wrap">
-          <div class="heading">
-            <h1>Workflows</h1>
-            <p class="muted">Write a pipeline of agents once, and run it on anything.</p>
-          </div>
-          <Button onClick={() => setImporting(true)}>Import</Button>
-          <Button kind="primary" icon="plus" onClick={() => go({ workflow: "+" })}>
-            New workflow
-          </Button>
-        </div>
         <Problem error={error} />
         {Object.entries(SECTIONS).map(([source, title]) => {
           const here = entries?.filter((entry) => entry.source === source) ?? [];

@@ -65,7 +65,7 @@ def test_pair_be_notified_answer_merge_and_be_revoked(
         page.goto(f"{url}/")
         expect(page.get_by_text("add it to IWF_ALLOWED_HOSTS")).to_be_visible()
 
-        desk = visit(iwf, "?screen=settings")
+        desk = visit(iwf, "?screen=settings&section=access")
         button(desk, "Pair a device").click()
         expect(desk.get_by_text("Only this computer can open this link")).to_be_visible()
         button(desk, "Done").click()
@@ -91,7 +91,7 @@ def test_pair_be_notified_answer_merge_and_be_revoked(
         manifest = devtools.send("Page.getAppManifest")
         assert (manifest["errors"], manifest["parsed"]["scope"]) == ([], f"{url}/")
 
-        page.goto(f"{url}/?screen=settings")
+        page.goto(f"{url}/?screen=settings&section=notifications")
         page.get_by_role("switch", name="Notify this device").tap()
         expect(page.get_by_text("On, also while iwf is closed.")).to_be_visible()
         task = iwf.add(repo, "Please ask", title="Write the notes", runtime="demo")

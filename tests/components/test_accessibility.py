@@ -59,6 +59,10 @@ def test_no_screen_has_a_serious_fault(own_iwf, repo, visit, axe, device, scheme
         go(**routes[screen.place])
         page.locator(f"[data-screen={key}] .root > style").first.wait_for(state="attached")
         audit(key)
+    for section in ("agents", "access", "notifications", "connections"):
+        go(screen="settings", section=section)
+        expect(page.get_by_role("button", name=section, pressed=True)).to_be_visible()
+        audit(section)
     go(screen="board")
     card(page, "Fail").get_by_role("checkbox").click()
     audit("selection")

@@ -11,7 +11,7 @@ HTML = "<img src=x onerror=alert(1)>"
 def test_from_a_ticket_to_a_merged_pull_request(watching, forge, repo, visit):
     iwf = watching
     iwf.client.workspace.add(repo.path, runtime="demo")
-    page = visit(iwf, "?screen=settings")
+    page = visit(iwf, "?screen=settings&section=connections")
 
     def press(name, within=page):
         within.get_by_role("button", name=name, exact=True).click()

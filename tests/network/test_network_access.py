@@ -33,7 +33,9 @@ def answers_to(iwf, name):
 
 def test_the_card_moves_the_listener_and_falls_back(iwf, visit):
     own, other = int(iwf.server.url.rpartition(":")[2]), free_port(ADDRESS)
-    card = visit(iwf, "?screen=settings").get_by_role("region", name="Network access")
+    card = visit(iwf, "?screen=settings&section=access").get_by_role(
+        "region", name="Network access"
+    )
 
     def set_port(port):
         card.get_by_label("Port").fill(str(port))

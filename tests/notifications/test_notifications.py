@@ -65,7 +65,7 @@ def test_what_a_person_does_and_muted_kinds_are_not_announced(own_iwf, repo, pus
 def test_the_task_on_screen_is_not_announced_and_another_is(own_iwf, repo, push, visit):
     iwf = own_iwf
     watched = iwf.add(repo, "Please ask", start=False, runtime="demo", title="Watched")
-    page = visit(iwf, "?screen=settings", permissions=["notifications"])
+    page = visit(iwf, "?screen=settings&section=notifications", permissions=["notifications"])
     page.evaluate(f"() => {{ {NO_PUSH} }}")
     page.get_by_role("switch", name="Notify this device").click()
     expect(page.get_by_text("On, for as long as iwf is open here.")).to_be_visible()

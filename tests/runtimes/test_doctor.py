@@ -55,7 +55,7 @@ def test_a_task_on_a_logged_out_cli_fails_with_the_remedy(iwf, repo, name):
 
 def test_the_settings_page_shows_the_same(iwf, visit, repo):
     iwf.client.workspace.add(repo.path)
-    page = visit(iwf, "?screen=settings")
+    page = visit(iwf, "?screen=settings&section=agents")
     card = page.get_by_role("region", name="Agent CLIs")
     for label, words in (
         ("Codex", "0.177.4Not logged in"),

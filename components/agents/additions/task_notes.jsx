@@ -1,6 +1,7 @@
 import { useElapsed } from "../../kit/hooks.js";
 import { useLink } from "../../kit/mount.jsx";
 import { Button } from "../../kit/parts.jsx";
+import { moment } from "../../kit/time.js";
 
 const LOCKED = "The Bitwarden vault is locked.";
 
@@ -9,12 +10,6 @@ const Silence = ({ since }) => (
     Silent for {useElapsed(since)}. It may be in a long command, or stuck: abort it and resume.
   </div>
 );
-
-function moment(seconds) {
-  const date = new Date(seconds * 1000);
-  const today = date.toDateString() === new Date().toDateString();
-  return date.toLocaleString([], { dateStyle: today ? undefined : "medium", timeStyle: "short" });
-}
 
 function Unlock() {
   const link = useLink();

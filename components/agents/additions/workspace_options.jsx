@@ -1,5 +1,5 @@
 import { useLink } from "../../kit/mount.jsx";
-import { fieldsCss, LimitFields, SandboxSwitch } from "../../task_form/fields.jsx";
+import { LimitFields, SandboxSwitch } from "../../task_form/fields.jsx";
 
 export default function WorkspaceLimits({ workspace: { name, limits } }) {
   const link = useLink();
@@ -10,7 +10,6 @@ export default function WorkspaceLimits({ workspace: { name, limits } }) {
   });
   return (
     <details class="more">
-      <style>{fieldsCss}</style>
       <summary>Limits and sandbox</summary>
       <div class="stack">
         <LimitFields bind={bind} />

@@ -1,4 +1,5 @@
 import { useEffect } from "preact/hooks";
+import { Select } from "../../kit/form.jsx";
 import { Field, Problem } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
 
@@ -8,16 +9,11 @@ function Choice({ chosen, set }) {
   const names = new Set([...Object.keys(data.profiles), chosen].filter(Boolean));
   return (
     <Field label="Profile">
-      <select
-        class="input"
+      <Select
+        options={[["", "Global routing"], ...names]}
         value={chosen ?? ""}
         onChange={({ target }) => set({ profile: target.value })}
-      >
-        <option value="">Global routing</option>
-        {[...names].map((name) => (
-          <option key={name}>{name}</option>
-        ))}
-      </select>
+      />
     </Field>
   );
 }

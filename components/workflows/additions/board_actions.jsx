@@ -1,22 +1,15 @@
 // "Plan this": a goal for a planner agent, and the drafts that it proposes.
 import { useState } from "preact/hooks";
+import { FormDialog, Select } from "../../kit/form.jsx";
 import { useLink } from "../../kit/mount.jsx";
-import {
-  Button,
-  ConfirmButton,
-  Dialog,
-  Field,
-  Problem,
-  plural,
-  useDraft,
-} from "../../kit/parts.jsx";
+import { Button, ConfirmButton, Dialog, Field, plural, useDraft } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
 
 function Goal({ workspace, onClose }) {
   const link = useLink();
   const [goal, setGoal] = useDraft(`plan.${workspace}`);
   const [chosen, choose] = useState("{}");
-  const [error, setError] = useState();
+
   const { data: runtimes = [] } = useQuery("runtime.list");
   const { data: agents = [] } = useQuery("agent.list");
   const planners = [
@@ -29,11 +22,16 @@ function Goal({ workspace, onClose }) {
   const start = () =>
     link.call("plan.start", { goal, workspace, ...JSON.parse(chosen) }).then((task) => {
       setGoal("");
-      onClose();
       link.navigate({ task: task.id });
-    }, setError);
+    });
   return (
-    <Dialog title="Plan this" onClose={onClose}>
+    <FormDialog
+      title="Plan this"
+      verb="Plan"
+      disabled={!goal.trim()}
+      onSubmit={start}
+      onClose={onClose}
+    >
       <p class="muted">
         A planner reads the repository and proposes tasks. They appear as drafts, and none starts
         until you accept it.
@@ -47,22 +45,13 @@ function Goal({ workspace, onClose }) {
         />
       </Field>
       <Field label="Planner">
-        <select class="input" value={chosen} onChange={({ target }) => choose(target.value)}>
-          {planners.map(([label, choice]) => (
-            <option key={JSON.stringify(choice)} value={JSON.stringify(choice)}>
-              {label}
-            </option>
-          ))}
-        </select>
+        <Select
+          options={planners.map(([label, choice]) => [JSON.stringify(choice), label])}
+          value={chosen}
+          onChange={({ target }) => choose(target.value)}
+        />
       </Field>
-      <Problem error={error} />
-      <div class="actions">
-        <Button onClick={onClose}>Cancel</Button>
-        <Button kind="primary" disabled={!goal.trim()} onClick={start}>
-          Plan
-        </Button>
-      </div>
-    </Dialog>
+    </FormDialog>
   );
 }
 

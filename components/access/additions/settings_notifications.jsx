@@ -1,0 +1,9 @@
+import css from "../cards.css";
+import { Notifications } from "../notifications.jsx";
+
+export default () => (
+  <>
+    <style>{css}</style>
+    <Notifications />
+  </>
+);

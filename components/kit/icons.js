@@ -1,0 +1,20 @@
+// The outlines of 24 by 24 icons, as SVG path data.
+export const ICONS = {
+  back: "M15 5l-7 7 7 7",
+  check: "M5 12.5l4.5 4.5L19 7.5",
+  chevron: "M9 5l7 7-7 7",
+  close: "M6 6l12 12M18 6L6 18",
+  comment: "M4 5h16v11H10l-4 4v-4H4z",
+  down: "M6 10l6 6 6-6",
+  edit: "M4 20l1-4L16 5l3 3L8 19zM14 7l3 3",
+  files: "M4 6h16M9 12h11M9 18h11M5 12h.01M5 18h.01",
+  fit: "M4 9V4h5M20 9V4h-5M4 15v5h5M20 15v5h-5",
+  menu: "M4 7h16M4 12h16M4 17h16",
+  minus: "M5 12h14",
+  plus: "M12 5v14M5 12h14",
+  search: "M11 4a7 7 0 100 14 7 7 0 000-14zM16 16l4 4",
+  send: "M12 19V5M6 11l6-6 6 6",
+  split: "M4 5h16v14H4zM12 5v14",
+  up: "M6 14l6-6 6 6",
+  whitespace: "M17 4v16M13 4v16M19 4h-9a4 4 0 000 8h3",
+};
