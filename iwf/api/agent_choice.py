@@ -32,6 +32,9 @@ class AgentOptions(Limits, kw_only=True):
     profile: Annotated[str | None, about("A Gentle AI profile.")] = None
     agents_file: Annotated[str | None, about("Instructions from the AGENTS.md library.")] = None
     fallback: Annotated[str | None, about("A saved agent that takes over at a rate limit.")] = None
+    runner: Annotated[
+        str | None, about("Where it runs: a runner, labels such as gpu,linux, any or local.")
+    ] = None
 
 
 class AgentChoice(AgentOptions, kw_only=True):

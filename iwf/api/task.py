@@ -60,6 +60,8 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     started_at: Annotated[float | None, about("When it first joined the queue.")] = None
     waited_seconds: Annotated[float, about("Time in earlier states that needed a person.")] = 0
 
+    runs_on: Annotated[str | None, about("The runner that it got; null for the server.")] = None
+    unreachable: Annotated[bool, about("That runner has fallen silent.")] = False
     branch: str | None = None
     worktree: str | None = None
     start_commit: Annotated[str | None, about("The commit its worktree was made from.")] = None

@@ -45,6 +45,8 @@ class Engine:
         self._services: dict[type[Service], Any] = {}
         self._handlers: dict[object, Callable[[Any], Awaitable[Any]]] = {}
         self._background: set[asyncio.Task[Any]] = set()
+        self.remote_host: Callable[[str], Host] = lambda _: self.local_host
+        """A runner's host, by its name."""
         for name in GIT_LOCATIONS:
             os.environ.pop(name, None)
         try:
@@ -95,7 +97,7 @@ class Engine:
         return service
 
     def host_of(self, task: Task) -> Host:
-        return self.local_host
+        return self.remote_host(task.runs_on) if task.runs_on else self.local_host
 
     def spawn(self, work: Coroutine[Any, Any, Result]) -> "asyncio.Task[Result]":
         """Run something in the background for as long as the engine runs."""
@@ -120,6 +122,7 @@ class Engine:
 
     async def _perform(self, effect: Effect, task: Task) -> None:
         await asyncio.shield(self._predecessor_gone)
+        await self.host_of(task).catch_up(task, effect)
         await self._handlers[effect](self.ledger[task.id])
 
     async def _outwait_predecessor(self) -> None:

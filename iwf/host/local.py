@@ -14,6 +14,7 @@ from ..api.task import Task
 from ..git import command as git
 from ..git.repository import Repository
 from ..git.worktree import Worktree
+from ..lifecycle.transitions import Effect
 from ..settings import Settings
 from .cgroups import Cgroups
 from .process import Process
@@ -50,6 +51,9 @@ class Host:
     def worktree(self, repository: Repository, task: Task) -> Worktree:
         assert task.worktree
         return Worktree(repository, task.worktree)
+
+    async def catch_up(self, task: Task, before: Effect) -> None:
+        """Bring the task's worktree up to date with the files that its agent works on."""
 
     def process(self, launch_id: str) -> Process:
         home = self._settings.home

@@ -3,7 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 import networkx as nx
 from msgspec.structs import replace
@@ -34,6 +34,14 @@ _SATISFIES: dict[Condition, set[State]] = {
 _GOALS = {"merged": "", "ready": " to be ready for review", "failed": " to fail"}
 
 
+class Place(NamedTuple):
+    """Where a queued task can start now, or why it cannot."""
+
+    runner: str | None = None
+    """None is this machine, if that has a free slot."""
+    waits_for: str | None = None
+
+
 class Plan:
     """The tasks as last stored. Only `adopt` changes them."""
 
@@ -41,6 +49,9 @@ class Plan:
         self.max_agents = max_agents
         self.gates: list[Callable[[Task, Counter[str | None]], str | None]] = []
         """Each may say why a queued task has to wait, given how many each saved agent works on."""
+        self.place: Callable[[Task, Counter[str | None], bool], Place] = lambda *_: Place()
+        """Given how many work on each machine, and whether this one has a free slot."""
+        self.has_runners = False
         self.tasks: dict[str, Task] = {}
         self.graph: nx.DiGraph[str] = nx.DiGraph()
         self.by_state: defaultdict[State, set[str]] = defaultdict(set)
@@ -74,7 +85,9 @@ class Plan:
         verbs, waits_for = verbs_for(task), None
         if task.state is State.QUEUED:
             full = f"Waits for a free slot: {self.max_agents} agents may work at once."
-            waits_for = self.holds_back(task, Revision(self, 0).working()) or full
+            now = Revision(self, 0)
+            place = self.place(task, busy := now.busy(), busy[None] < self.max_agents)
+            waits_for = self.holds_back(task, now.working()) or place.waits_for or full
         elif task.state is State.TODO and (unmet := Revision(self, 0).unmet(task)):
             waits_for = _describe(task, unmet)
             verbs.remove("start")
@@ -218,18 +231,26 @@ class Revision:
 
     def admit(self) -> None:
         """Give the free slots to queued tasks: by priority, then first come."""
-        free = self.max_agents - sum(len(self._in_state(state)) for state in WORKING)
-        free += sum(is_approval(self[key]) for key in self._in_state(State.WAITING))
-        if free > 0 and (queued := self._in_state(State.QUEUED)):
-            tasks, working = map(self.__getitem__, queued), self.working()
-            queue = [(-t.priority, t.changed_at, t.created_at, t.id) for t in tasks]
-            heapq.heapify(queue)
-            while queue and free:
-                task = self[heapq.heappop(queue)[-1]]
-                if not self.plan.holds_back(task, working):
-                    self.report(task.id, Trigger.ADMITTED)
-                    working[task.agent] += 1
-                    free -= 1
+        if not (self.max_agents and (queued := self._in_state(State.QUEUED))):
+            return
+        busy = self.busy()
+        if busy[None] >= self.max_agents and not self.plan.has_runners:
+            return
+        tasks, working = map(self.__getitem__, queued), self.working()
+        queue = [(-t.priority, t.changed_at, t.created_at, t.id) for t in tasks]
+        heapq.heapify(queue)
+        while queue and ((room := busy[None] < self.max_agents) or self.plan.has_runners):
+            task = self[heapq.heappop(queue)[-1]]
+            runner, waits = self.plan.place(task, busy, room)
+            if (runner or room) and not (waits or self.plan.holds_back(task, working)):
+                self.report(task.id, Trigger.ADMITTED, runs_on=runner)
+                working[task.agent] += 1
+                busy[runner] += 1
+
+    def busy(self) -> Counter[str | None]:
+        """How many slots are taken on each runner, and under None on this machine."""
+        tasks = (self[key] for state in WORKING for key in self._in_state(state))
+        return Counter(task.runs_on for task in tasks if not is_approval(task))
 
     def working(self) -> Counter[str | None]:
         """How many tasks each saved agent works on."""
