@@ -2,6 +2,7 @@
 
 import re
 import sys
+import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import singledispatch
@@ -88,7 +89,7 @@ def describe_all(first: Any, items: list[Any]) -> str:
     """A list, by the type of its first item."""
     if isinstance(first, Task):
         rows = [
-            (t.id, t.state, t.workspace, t.runtime or "", _changes(t), _cost(t), t.title)
+            (t.id, t.state, t.workspace, t.runtime or "", _changes(t), cost_of(t), t.title)
             for t in items
         ]
         return table([("ID", "STATE", "WORKSPACE", "AGENT", "CHANGES", "COST", "TITLE"), *rows])
@@ -128,7 +129,7 @@ def _task_with_prompt(task: TaskWithPrompt) -> str:
         ),
         "doing": task.activity,
         "changes": _changes(task),
-        "cost": _cost(task),
+        "cost": cost_of(task),
         "you can": ", ".join(task.verbs),
     }
     rows = table([(f"  {name}", fact) for name, fact in facts.items() if fact], header=False)
@@ -159,7 +160,11 @@ def _changes(task: Task) -> str:
     return f"+{task.lines_added} -{task.lines_removed}" if task.files_changed else "none"
 
 
-def _cost(task: Task) -> str:
+def when(seconds: float) -> str:
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(seconds))
+
+
+def cost_of(task: Task) -> str:
     cost = task.cost_usd
     if cost is None:
         return ""

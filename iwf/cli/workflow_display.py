@@ -1,11 +1,10 @@
 """How workflows and their runs are printed."""
 
-from datetime import datetime
 from typing import Any
 
 from ..api.run import Run, Step, StepDetail
 from ..api.workflow import Preview, WorkflowInfo, WorkflowText
-from .display import describe, describe_all, plain, table
+from .display import describe, describe_all, plain, table, when
 
 _ORIGINS = {"new": "a new saved agent", "kept": "your saved agent", "file": "from the file"}
 
@@ -19,10 +18,6 @@ def _exact(text: str) -> str:
     """What is agreed to must be seen whole: no control character may hide or reorder a part."""
     shown = "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
     return shown.replace("\n", "\n      ")
-
-
-def _when(seconds: float) -> str:
-    return f"{datetime.fromtimestamp(seconds):%Y-%m-%d %H:%M}"
 
 
 def step_line(run_id: str, step: Step) -> str:
@@ -102,7 +97,7 @@ def _workflows(_: WorkflowInfo, workflows: Any) -> str:
         due = workflow.schedule
         triggers = [
             "webhook" * workflow.has_hook,
-            f"next {_when(due.next_at)}" if due else None,
+            f"next {when(due.next_at)}" if due else None,
             due.problem if due else None,
         ]
         return _first_line(
@@ -120,7 +115,7 @@ def _runs(_: Run, runs: Any) -> str:
             r.id,
             r.state,
             f"{r.steps_ended}/{r.steps_total}",
-            _when(r.created_at),
+            when(r.created_at),
             r.workspace,
             r.name,
         )

@@ -14,6 +14,7 @@ from ..errors import Refusal, storage_failed, unavailable
 from ..settings import Settings
 
 START_SECONDS = 90
+STOP_SECONDS = 30
 SERVER_URL = "IWF_SERVER_URL"
 """Set for an agent in a sandbox, which cannot see the data folder."""
 
@@ -51,6 +52,14 @@ def await_server(settings: Settings, seconds: float) -> Server | None:
     while not (server := running_server(settings)) and time.monotonic() < deadline:
         time.sleep(0.05)
     return server
+
+
+def await_end(settings: Settings, server: Server) -> None:
+    deadline = time.monotonic() + STOP_SECONDS
+    while (running := running_server(settings)) and running.pid == server.pid:
+        if time.monotonic() > deadline:
+            raise Refusal("The server is still running.", f"End it with: kill -9 {server.pid}")
+        time.sleep(0.02)
 
 
 def start_server(settings: Settings) -> Server:

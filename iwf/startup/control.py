@@ -6,12 +6,10 @@ from contextlib import suppress
 import psutil
 from msgspec import Struct
 
-from ..client.server import START_SECONDS, running_server
+from ..client.server import START_SECONDS, await_end, running_server
 from ..errors import Refusal
 from ..settings import Settings
 from .managers import manager_for
-
-_STOP_SECONDS = 30
 
 
 class ServiceStatus(Struct):
@@ -49,9 +47,5 @@ def stop_server(settings: Settings) -> bool:
         return False
     with suppress(psutil.NoSuchProcess):
         psutil.Process(server.pid).terminate()
-    deadline = time.monotonic() + _STOP_SECONDS
-    while running_server(settings) == server:
-        if time.monotonic() > deadline:
-            raise Refusal("The server is still running.", f"End it with: kill -9 {server.pid}")
-        time.sleep(0.05)
+    await_end(settings, server)
     return True

@@ -1,7 +1,6 @@
 """How checks, merges, disk use and proposed commands are printed."""
 
 import shlex
-import time
 from typing import Any
 
 import click
@@ -11,7 +10,7 @@ from ...api.history import Merge
 from ...api.landing import CheckReport
 from ...api.readiness import DiskUse, Suggestion
 from ...api.workspace import Workspace
-from ..display import describe, describe_all, plain, table
+from ..display import describe, describe_all, plain, table, when
 
 COMMANDS: dict[str, click.Command] = {}
 
@@ -34,7 +33,7 @@ def _reports(_: CheckReport, reports: Any) -> str:
 def _history(_: Merge, merges: Any) -> str:
     rows = [
         (
-            time.strftime("%Y-%m-%d %H:%M", time.localtime(merge.at)),
+            when(merge.at),
             merge.task,
             f"{merge.base} {(merge.commit or '')[:10]}",
             merge.kind + ", reverted" * merge.reverted,

@@ -7,7 +7,7 @@ from ...api.checkpoint import Checkpoints
 from ...api.risk import Risk
 from ...api.screening import Screening
 from ...api.task import Task
-from ..display import describe, plain, table
+from ..display import cost_of, describe, plain, table
 
 COMMANDS: dict[str, click.Command] = {}
 _PATHS_SHOWN = 5
@@ -66,5 +66,5 @@ def _facts(task: Task) -> tuple[str, ...]:
         " ".join(filter(None, (task.runtime, task.model, (task.command or "")[:30]))),
         f"{passed}/{len(task.checks)}" if task.checks else "",
         f"+{task.lines_added} -{task.lines_removed}",
-        "" if task.cost_usd is None else f"${task.cost_usd:.2f}",
+        cost_of(task),
     )

@@ -1,20 +1,17 @@
 """Starting, finding, examining and stopping the server."""
 
 import sys
-import time
 
 import click
 
 from ...access.keys import agent_token_for
 from ...api.system import StopServer
 from ...client import Client
-from ...client.server import running_server
+from ...client.server import await_end, running_server
 from ...errors import Refusal, forbidden
 from ...settings import Settings
 from ..display import progress, show, table
 from ..operations import command
-
-STOP_SECONDS = 30
 
 _host = click.option("--host", help="The address to listen on; by default 127.0.0.1.")
 _port = click.option("--port", type=click.IntRange(0, 65535), help="By default 9000; 0 for any.")
@@ -77,21 +74,13 @@ def stop(agents: bool, as_json: bool, yes: bool) -> None:
     if server:
         with progress("Stopping"):
             Client(settings).call(StopServer(agents))
-            _await_end(settings, server.pid)
+            await_end(settings, server)
     elif agents and settings.database.exists():
         from ...system.offline import stop_agents
 
         stop_agents(settings)
     said = "Stopped." if server else "No server was running."
     show({"stopped": server is not None} if as_json else said, as_json)
-
-
-def _await_end(settings: Settings, pid: int) -> None:
-    deadline = time.monotonic() + STOP_SECONDS
-    while (server := running_server(settings)) and server.pid == pid:
-        if time.monotonic() > deadline:
-            raise Refusal("The server is still running.", f"End it with: kill {pid}")
-        time.sleep(0.02)
 
 
 @command
