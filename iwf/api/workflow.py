@@ -7,8 +7,6 @@ from msgspec import Struct
 from .operation import Operation, about, operation
 from .run import Run
 
-MAX_FILE_BYTES = 2_000_000
-
 WorkflowId = Annotated[str, about("The workflow's id or name.", min_length=1)]
 Source = Annotated[str, about("The workflow as YAML or JSON.", reads="stdin")]
 Place = Annotated[str | None, about("A name or a path.", reads="workspace")]

@@ -6,6 +6,10 @@ import sys
 def main() -> None:
     if sys.platform == "win32":
         sys.exit("iwf: Windows lacks the FIFOs and process groups that agents need; use WSL 2.")
+    if sys.argv[1:2] == ["hook"]:  # called around every tool call, so it cannot wait for the rest
+        from ..gates.hook import answer
+
+        sys.exit(answer(sys.argv[2:]))
     from .root import run
 
     run()

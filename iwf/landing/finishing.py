@@ -35,8 +35,10 @@ class Finishing(Service):
     @handles(Effect.COMMIT)
     async def finish(self, task: Task) -> None:
         with suppress(Abandoned):
+            hooks = self.engine.service(LandingHooks)
+            for prepare in hooks.before_commit if task.state is State.FINISHING else ():
+                await prepare(task)
             if await self._commit(task) and await self._check(task):
-                hooks = self.engine.service(LandingHooks)
                 for gate in hooks.before_review:
                     await gate(self.ledger[task.id])
                 if self._report(task, Trigger.COMMITTED, check_failures=0):

@@ -18,6 +18,8 @@ class LandingHooks(Service):
 
         A predecessor that is `merging` counts as landed: the queue keeps them in order.
         """
+        self.before_commit: list[Callable[[Task], Awaitable[None]]] = []
+        """The task is `finishing`, and its files may still be changed. Repeated after a crash."""
         self.before_review: list[Callable[[Task], Awaitable[None]]] = []
         """The task is committed as `head`, has passed its checks, and is still `finishing`.
 

@@ -8,18 +8,16 @@ from typing import get_args
 
 from ..api.review import ChangedFile
 from ..api.risk import Level, Reason, Risk, Rules
+from ..project.config import looks_like_test
 from .content import Blobs, Findings
 
 LEVELS: tuple[Level, ...] = get_args(Level)
 _NOTHING = Findings([], 0, 0)
-_TEST_FILE = re.compile(
-    r"(^|/)(tests?|specs?|__tests__|e2e)/|(^|/)test[_.-][^/]*$|[._-](tests?|spec)\.\w+$"
-    r"|[a-z]Tests?\.\w+$"
-)
 _CI = re.compile(
     r"^\.(github/(workflows|actions)|circleci|buildkite|ci|gitea|forgejo|woodpecker|husky|githooks)/"
     r"|(^|/)(\.(gitlab-ci|travis|drone|pre-commit-config)|(azure|bitbucket)-pipelines|lefthook)"
     r"\.ya?ml$|(^|/)(Jenkinsfile|CODEOWNERS)$"
+    r"|^\.claude/(hooks/|project-config\.yaml$|settings[.\w]*\.json$)"
 )
 # Each of these can decide what a check runs, or what counts as passing.
 _CHECK_SETTINGS = re.compile(
@@ -80,8 +78,8 @@ def _by_content(
 ) -> Iterator[tuple[Level, str]]:
     for kind in content.secrets:
         yield "CRITICAL", _adds(kind)
-    was_test = _TEST_FILE.search(file.old_path or file.path)
-    if (was_test and (file.status == "deleted" or not _TEST_FILE.search(file.path))) or (
+    was_test = looks_like_test(file.old_path or file.path)
+    if (was_test and (file.status == "deleted" or not looks_like_test(file.path))) or (
         tests_lost and content.tests_gained < 0
     ):
         yield "HIGH", "Deletes tests"

@@ -38,6 +38,8 @@ class Roster(Service):
         self.by_name = {agent.name: agent for agent in found}
         self.setups: list[Callable[[Task], AgentSetup | None]] = []
         """Asked before the saved agents, for a task whose agent comes from elsewhere."""
+        self.variables: list[Callable[[Task], dict[str, str]]] = []
+        """Each gives variables for a task's agent. A saved agent's own win."""
         self.ledger.plan.gates.append(self._at_capacity)
 
     def named(self, name: str) -> SavedAgent:
@@ -49,9 +51,11 @@ class Roster(Service):
 
     def setup_of(self, task: Task) -> AgentSetup:
         """Its saved agent as that is now, or an empty one."""
-        if setup := next(filter(None, (source(task) for source in self.setups)), None):
-            return setup
-        return self.named(task.agent) if task.agent else AgentSetup()
+        setup = next(filter(None, (source(task) for source in self.setups)), None)
+        setup = setup or (self.named(task.agent) if task.agent else AgentSetup())
+        given = {name: value for give in self.variables for name, value in give(task).items()}
+        added = {name: value for name, value in given.items() if name not in (setup.without or ())}
+        return msgspec.structs.replace(setup, env=added | (setup.env or {})) if added else setup
 
     def resolve(self, choice: AgentChoice, workspace: Workspace | None) -> AgentChoice:
         """The choice with its saved agent's and the workspace's defaults, or a refusal."""

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from ..errors import invalid
-from .faults import Path
-from .tree import Node, Unreadable, normalised, parse
+from ..markup.tree import Node, Unreadable, normalised, parse
+from .faults import Path, fault_of
 from .writing import as_json, as_yaml
 
 _COMMENT = re.compile(r"(?:^|(?<=\s))#.*", re.MULTILINE)
@@ -19,7 +19,7 @@ def edit(text: str, path: Path, value: Any) -> str:
     try:
         root = parse(text)
     except Unreadable as unreadable:
-        raise invalid(str(unreadable.fault), "Mend that in the YAML view first.") from None
+        raise invalid(str(fault_of(unreadable)), "Mend that in the YAML view first.") from None
     try:
         changed = _edit(text, root, None, path, value)
         wanted = _with(root.data(), path, value if value is None else _read_back(value))

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Literal
 
 from ..api.workflow import Fault
-from .tree import Node
+from ..markup.tree import Node, Unreadable
 
 Path = tuple[str | int, ...]
 _MAX_GUESSES = 50
@@ -59,3 +59,7 @@ class Faults:
 
 def quoted(text: str) -> str:
     return repr(text if len(text) <= 60 else f"{text[:60]}…")
+
+
+def fault_of(error: Unreadable) -> Fault:
+    return Fault("error", error.line, error.column, error.message, error.suggestion)

@@ -10,10 +10,10 @@ from msgspec import inspect
 
 from ..api.workflow import Fault
 from ..errors import invalid
+from ..markup.tree import Node, Unreadable, normalised, parse
 from .checks import check_meaning
 from .definition import Workflow
-from .faults import Faults, Path, quoted
-from .tree import Node, Unreadable, normalised, parse
+from .faults import Faults, Path, fault_of, quoted
 
 _TRUTHS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 _FOUND = {"list": "a list", "mapping": "a mapping"}
@@ -35,7 +35,7 @@ def read(text: str) -> Reading:
     try:
         root = parse(normalised(text))
     except Unreadable as unreadable:
-        return Reading(None, [unreadable.fault])
+        return Reading(None, [fault_of(unreadable)])
     faults = Faults()
     workflow = _convert(root, _workflow_type(), (), faults)
     if workflow is _UNUSABLE:

@@ -17,6 +17,7 @@ from ..api.saved_agents import AddAgent, AgentSetup
 from ..engine.engine import Engine
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid
+from ..markup.tree import normalised
 from ..roster.names import checked_name
 from ..roster.service import Roster
 from ..runs.records import Order
@@ -33,7 +34,6 @@ from .reading import read, read_valid
 from .sharing import exported
 from .shelf import Entry, Shelf, described, digest
 from .tables import ConsentRow
-from .tree import normalised
 from .writing import as_data, as_yaml
 
 

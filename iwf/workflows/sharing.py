@@ -3,9 +3,9 @@
 from contextlib import suppress
 
 from ..errors import Refusal
+from ..markup.tree import is_json, normalised
 from .editing import edit
 from .reading import read_valid
-from .tree import is_json, normalised
 from .writing import as_data, as_json, as_yaml, without_secrets
 
 

@@ -16,9 +16,10 @@ from ..api.workflow import WorkflowInfo, WorkflowText
 from ..engine.engine import Engine
 from ..errors import Refusal, invalid, missing
 from ..host.local import slug
+from ..markup.text import read_file
 from ..store.database import to_document
 from ..workspaces.service import Workspaces
-from .files import files_in, read_file, templates
+from .files import files_in, templates
 from .reading import read
 from .tables import WorkflowRow
 

@@ -7,8 +7,9 @@ import pytest
 import yaml
 
 from iwf.errors import Refusal
+from iwf.markup.text import read_file
 from iwf.workflows.definition import json_schema
-from iwf.workflows.files import read_file, templates
+from iwf.workflows.files import templates
 from iwf.workflows.reading import read
 from iwf.workflows.templates import items_in, parse_condition
 from tests.support.instance import ROOT

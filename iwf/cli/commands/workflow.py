@@ -8,7 +8,6 @@ import click
 
 from ...api.run import FollowRun, Run, ShowRun, Step
 from ...api.workflow import (
-    MAX_FILE_BYTES,
     Checked,
     ImportWorkflow,
     Preview,
@@ -18,6 +17,7 @@ from ...api.workflow import (
 )
 from ...client import Client
 from ...errors import Refusal, invalid
+from ...markup.text import MAX_FILE_BYTES, decoded, read_file
 from ...settings import Settings
 from ..display import describe, plain, progress, show
 from ..operations import command, confirm
@@ -29,8 +29,6 @@ _FOLLOW_SECONDS = 60
 
 
 def _file_text(file: str) -> str:
-    from ...workflows.files import decoded, read_file
-
     if file == "-":
         return decoded(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "Standard input")
     return read_file(Path(file).expanduser())

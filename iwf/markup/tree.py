@@ -10,7 +10,7 @@ from typing import Any, Literal
 
 import yaml
 
-from ..api.workflow import MAX_FILE_BYTES, Fault
+from .text import MAX_FILE_BYTES
 
 MAX_DEPTH = 20
 MAX_VALUES = 200_000
@@ -27,7 +27,8 @@ _HINTS = {
 
 class Unreadable(Exception):
     def __init__(self, line: int, column: int, message: str, suggestion: str) -> None:
-        self.fault = Fault("error", line, column, message, suggestion)
+        super().__init__(f"line {line}: {message}")
+        self.line, self.column, self.message, self.suggestion = line, column, message, suggestion
 
 
 @dataclass(slots=True)
@@ -99,7 +100,7 @@ def parse(text: str) -> Node:
     """The tree of text that is `normalised`."""
     if len(text.encode(errors="replace")) > MAX_FILE_BYTES:
         limit = f"The file is over the limit of {MAX_FILE_BYTES / 1e6:g} MB."
-        raise Unreadable(1, 1, limit, "Keep long texts in files that the prompts name.")
+        raise Unreadable(1, 1, limit, "Keep long texts in files of their own.")
     try:
         return _build(text)
     except yaml.MarkedYAMLError as error:
@@ -131,7 +132,7 @@ def _build(text: str) -> Node:
         if isinstance(event, yaml.CollectionStartEvent):
             if len(stack) > MAX_DEPTH:
                 message = f"This is nested over {MAX_DEPTH} levels deep."
-                raise Unreadable(*place[:2], message, "A workflow needs four.")
+                raise Unreadable(*place[:2], message, "Flatten it.")
             node = Node("mapping" if isinstance(event, yaml.MappingStartEvent) else "list", *place)
             node.plain = not event.flow_style
             stack.append((node, event.anchor))
@@ -152,10 +153,10 @@ def _build(text: str) -> Node:
         _append(stack[-1][0], node)
     documents = [node for node in stack[0][0].items if not node.null]
     if not documents:
-        raise Unreadable(1, 1, "The file is empty.", "A workflow needs a name and steps.")
+        raise Unreadable(1, 1, "The file is empty.", "Fill it in.")
     if len(documents) > 1:
         message = "A second document starts here."
-        raise Unreadable(documents[1].line, 1, message, "Keep each workflow in a file of its own.")
+        raise Unreadable(documents[1].line, 1, message, "Keep each in a file of its own.")
     return documents[0]
 
 

@@ -1,0 +1,1 @@
+"""Quality gates. The engine, Claude Code's hooks and `iwf gate` all call these."""

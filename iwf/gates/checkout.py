@@ -1,0 +1,144 @@
+"""The gates in any checkout, with no server: what the hooks and `iwf gate` run."""
+
+import asyncio
+import hashlib
+import os
+import re
+import signal
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import msgspec
+
+from ..api.gates import GateReport
+from ..api.risk import Risk, Rules
+from ..errors import invalid
+from ..git import command as git
+from ..git.placed import write_whole
+from ..git.repository import Repository
+from ..git.worktree import Worktree
+from ..host.shell import shell_command
+from ..project.config import CONFIG_FILE, config_text, parse_config
+from ..risk.assess import assess, with_history
+from ..risk.content import read_findings, secrets_in_commits
+from . import loop, quality, schema
+from .site import Ran, Site
+
+COMMAND_MINUTES = 30
+_TAIL_BYTES = 64_000
+_COLOURS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\0")
+_USUAL_BASES = ("origin/HEAD", "main", "master", "origin/main", "origin/master")
+
+
+class Notes(msgspec.Struct):
+    """What one session, or the command line, remembers between calls."""
+
+    start: str | None = None
+    """The files when the turn began, or the schema's backup."""
+    config: str | None = None
+    """The configuration then. The turn is held to it, whatever it makes of the file."""
+    rounds: list[loop.Round] = []
+
+
+class Checkout(Worktree):
+    """The user's own, whose `.git` may be a folder."""
+
+    @property
+    def git_folder(self) -> Path:
+        return folder if (folder := self.path / ".git").is_dir() else super().git_folder
+
+
+async def checkout_at(folder: Path) -> Checkout:
+    top = await git.attempt(folder, "rev-parse", "--show-toplevel", "HEAD")
+    if not top.ok:
+        raise invalid(f"{folder} is in no git checkout with a commit.", "Run this in your project.")
+    root = Path(top.text.rpartition("\n")[0])
+    return Checkout(Repository(root), root)
+
+
+def site_of(checkout: Checkout, text: str | None = None) -> Site:
+    if (text := text or config_text(checkout.path)) is None:
+        raise invalid(f"{checkout.path} has no {CONFIG_FILE}.", "Write one with: iwf team init")
+    return Site(parse_config(text), checkout, "gates", lambda line: _run(checkout.path, line))
+
+
+@contextmanager
+def notes_of(checkout: Checkout, owner: str) -> Iterator[Notes]:
+    """Kept in the git folder, where they are in no diff."""
+    name = hashlib.sha256(owner.encode(errors="replace")).hexdigest()[:16]
+    file = checkout.git_folder / "iwf-gates" / name
+    notes = Notes()
+    with suppress(FileNotFoundError, msgspec.DecodeError):
+        notes = msgspec.json.decode(file.read_bytes(), type=Notes)
+    yield notes
+    if notes == Notes():
+        file.unlink(missing_ok=True)
+    else:
+        file.parent.mkdir(exist_ok=True)
+        write_whole(file, msgspec.json.encode(notes))
+
+
+async def stop_gate(site: Site, old: str, commands: bool = True) -> GateReport:
+    if (generated := await schema.regenerate(site, old)) and not generated.passed:
+        return GateReport([generated])
+    results = await quality.verify(site, old, await site.worktree.snapshot(), commands)
+    return GateReport([generated, *results] if generated else results)
+
+
+async def count_round(site: Site, notes: Notes, report: GateReport, undo: bool) -> None:
+    """Fill in the report's round, and why the loop must stop if it must."""
+    report.round = len(notes.rounds) + 1
+    if not report.failures:
+        notes.rounds = []
+        return
+    notes.rounds.append(loop.round_of(await site.worktree.snapshot(), report.failures))
+    if not (halt := loop.halt(notes.rounds, report.failures)):
+        return
+    report.halted, notes.rounds = halt.reason, []
+    if halt.undo_to and undo:
+        undone = await site.put_back(halt.undo_to)
+        report.halted += f" It is undone, and kept as the commit {undone[:12]}."
+    elif halt.undo_to:
+        report.halted += f" The files before it are in the commit {halt.undo_to[:12]}."
+
+
+async def fork_point(checkout: Checkout, base: str | None) -> str:
+    """Where the branch left its base: the whole branch is judged, not its last commit."""
+    for name in [base] if base else _USUAL_BASES:
+        found = await git.attempt(checkout.path, "merge-base", "--end-of-options", name, "HEAD")
+        if found.ok:
+            return found.text
+    cause = f"HEAD shares no commit with {base or ' or '.join(_USUAL_BASES[:3])}."
+    raise invalid(cause, "Name the branch that this work is for with --base.")
+
+
+async def risk_of(site: Site, old: str, new: str, rules: Rules) -> Risk:
+    repository, checks = site.worktree.repository, site.config.quality
+    lines = [checks.typecheck_command, checks.lint_command, checks.test_command]
+    findings = await read_findings(repository, old, new)
+    risk = assess(await site.changes(old, new), findings, rules, lines)
+    return with_history(risk, await secrets_in_commits(repository, old, "HEAD"))
+
+
+async def _run(root: Path, line: str) -> Ran:
+    # To a file: a pipe would be held open by whatever the line leaves running.
+    with tempfile.TemporaryFile() as output:
+        process = await asyncio.create_subprocess_exec(
+            *shell_command(line),
+            cwd=root,
+            stdin=asyncio.subprocess.DEVNULL,
+            stdout=output,
+            start_new_session=True,
+        )
+        try:
+            status = await asyncio.wait_for(process.wait(), COMMAND_MINUTES * 60)
+            problem = f"exited with code {status}" if status else None
+        except TimeoutError:
+            problem = f"was stopped at the limit of {COMMAND_MINUTES} minutes"
+        finally:
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(process.pid, signal.SIGKILL)
+        output.seek(max(output.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
+        return Ran(problem, _COLOURS.sub("", output.read().decode(errors="replace")))
