@@ -10,8 +10,7 @@ from ...client import Client
 from ...settings import Settings
 from ..display import plain, show
 from ..operations import command
-
-_RESULT_LINES = 20
+from ..words import event_text
 
 
 @command
@@ -26,7 +25,7 @@ def log(task_id: str, follow: bool, as_json: bool, yes: bool) -> None:
     for event in stream:
         if as_json:
             text = msgspec.json.encode(event).decode() + "\n"
-        elif text := plain(_text(event)):
+        elif text := plain(event_text(event)):
             starts_anew = line_open and not getattr(event, "continues", False)
             line_open = not text.endswith("\n")
             text = "\n" * starts_anew + (_styled(event, text) if colour else text)
@@ -40,32 +39,6 @@ def log(task_id: str, follow: bool, as_json: bool, yes: bool) -> None:
 def _styled(event: events.Event, text: str) -> str:
     loud = isinstance(event, events.Message | events.Asked | events.Answered)
     return click.style(text, bold=loud, dim=isinstance(event, events.Thinking | events.ToolResult))
-
-
-def _text(event: events.Event) -> str:
-    match event:
-        case events.Text(text) | events.Thinking(text):
-            return text
-        case events.Output(text):
-            return f"{text}\n"
-        case events.Message(text):
-            return "".join(f"> {line}\n" for line in text.splitlines())
-        case events.ToolCall():
-            return f"● {event.name} {event.summary}\n"
-        case events.ToolResult(text=text):
-            lines = text.splitlines()
-            if (more := len(lines) - _RESULT_LINES) > 0:
-                lines[_RESULT_LINES:] = [f"… {more} more lines; --json has them"]
-            return "".join(f"    {line}\n" for line in lines)
-        case events.Asked(question):
-            return f"? {question.text} [{', '.join(question.options)}]\n"
-        case events.Answered(text=answer):
-            return f"> {answer}\n" if answer else "(the question was withdrawn)\n"
-        case events.TurnEnded(outcome, error):
-            return f"── {outcome.replace('_', ' ')}" + (f": {error}\n" if error else "\n")
-        case events.Notice(text):
-            return f"({text})\n"
-    return ""
 
 
 COMMANDS = {"task.log": log}
