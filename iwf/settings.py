@@ -35,9 +35,17 @@ class Settings:
         return (self.home / Path(self.get(name) or default).expanduser()).resolve()
 
     def seconds(self, name: str, default: float) -> float:
+        return self._time(name, default, "seconds")
+
+    def days(self, name: str, default: float) -> float:
+        if self.get(name) == "forever":
+            return float("inf")
+        return self._time(name, default, "days, or to forever")
+
+    def _time(self, name: str, default: float, unit: str) -> float:
         text = self.get(name) or str(default)
         if not re.fullmatch(r"[0-9]*\.?[0-9]+", text) or not float(text):
-            raise invalid(f"{text!r} is not a time.", f"Set IWF_{name} to a number of seconds.")
+            raise invalid(f"{text!r} is not a time.", f"Set IWF_{name} to a number of {unit}.")
         return float(text)
 
     @property

@@ -65,6 +65,13 @@ class Repository:
         order = ("--sort=-committerdate", "--sort=-HEAD", "--format=%(refname:lstrip=2)")
         return (await git.run(self.path, "for-each-ref", *order, "refs/heads")).text.splitlines()
 
+    async def refs(self, *choice: str) -> dict[str, str]:
+        """The object that each ref points to, by the ref's full name."""
+        listing = await git.run(
+            self.path, "for-each-ref", "--format=%(refname) %(objectname)", *choice
+        )
+        return dict(line.split(" ") for line in listing.text.split("\n") if line)
+
     async def contains(self, commit: str, ancestor: str) -> bool:
         return (await git.attempt(self.path, "merge-base", "--is-ancestor", ancestor, commit)).ok
 

@@ -103,7 +103,8 @@ class Worktrees(Service):
         repository = self._workspaces.repository(task)
         snapshot = await repository.resolve(f"refs/iwf/{task.id}/latest")
         taken_on = snapshot and await snapshot_base(repository, snapshot)
-        commit = await repository.find_branch(task.branch) or taken_on or task.start_commit
+        tip = await repository.find_branch(task.branch)
+        commit = tip or taken_on or task.head or task.start_commit
         pending = snapshot if snapshot and taken_on == commit != snapshot else ""
         # An idle agent would stay behind in the folder that is gone.
         await self.engine.service(Agents).stop(task)

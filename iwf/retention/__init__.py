@@ -1,0 +1,1 @@
+"""Letting go of the by-products of work that has landed."""
