@@ -2,6 +2,7 @@
 
 import re
 import sys
+import textwrap
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ import msgspec
 from ..api.review import Diff
 from ..api.task import Task, TaskWithPrompt
 from ..text import ESCAPE_SEQUENCE
+from .words import money, next_step
 
 _CONTROLS = re.compile(rf"{ESCAPE_SEQUENCE.pattern}|[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 _COLOURS = {
@@ -63,20 +65,38 @@ def _cell(text: str, width: int) -> str:
     return click.style(text.ljust(width), colour) if colour else text.ljust(width)
 
 
-def _text(value: Any) -> str:
+def _text(value: Any, name: str = "") -> str:
+    """`name` is the field's, which tells what a number stands for."""
     if isinstance(value, msgspec.Struct):
-        value = [f"{k}={v}" for k, v in msgspec.structs.asdict(value).items() if v is not None]
-    if isinstance(value, list | tuple | dict):
-        return ", ".join(map(str, value))
+        value = {k: _text(v, k) for k, v in msgspec.structs.asdict(value).items() if v is not None}
+    if isinstance(value, dict):
+        return ", ".join(f"{key}={_text(part)}" for key, part in value.items())
+    if isinstance(value, list | tuple):
+        return ", ".join(map(_text, value))
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, float):
+        is_moment = name == "at" or name.endswith("_at")
+        return when(value) if is_moment else f"{value:.4f}".rstrip("0").rstrip(".")
     return "" if value is None else str(value)
+
+
+def _has_parts(value: Any) -> bool:
+    return isinstance(value[0] if value and isinstance(value, list) else value, msgspec.Struct)
 
 
 @singledispatch
 def describe(result: Any) -> str:
     if not isinstance(result, msgspec.Struct):
         return plain(_text(result))
-    fields = msgspec.structs.asdict(result).items()
-    return table([(name.replace("_", " "), _text(value)) for name, value in fields], header=False)
+    fields = {k.replace("_", " "): (v, k) for k, v in msgspec.structs.asdict(result).items()}
+    rows = [(label, _text(*field)) for label, field in fields.items() if not _has_parts(field[0])]
+    parts = [
+        f"{label}:\n{textwrap.indent(describe(value), '  ')}"
+        for label, (value, _) in fields.items()
+        if _has_parts(value)
+    ]
+    return "\n\n".join([table(rows, header=False), *parts] if rows else parts)
 
 
 @describe.register(list)
@@ -95,8 +115,9 @@ def describe_all(first: Any, items: list[Any]) -> str:
         return table([("ID", "STATE", "WORKSPACE", "AGENT", "CHANGES", "COST", "TITLE"), *rows])
     if not isinstance(items[0], msgspec.Struct):
         return plain("\n".join(map(str, items)))
-    header = [name.replace("_", " ").upper() for name in items[0].__struct_fields__]
-    return table([header, *([*map(_text, msgspec.structs.astuple(item))] for item in items)])
+    names = items[0].__struct_fields__
+    header = [name.replace("_", " ").upper() for name in names]
+    return table([header, *([*map(_text, msgspec.structs.astuple(item), names)] for item in items)])
 
 
 @describe.register
@@ -108,6 +129,8 @@ def _task(task: Task) -> str:
         notes.append(f"Answer with: iwf task answer {task.id} TEXT")
     if task.files_changed == 0 and "merge" in task.verbs:
         notes.append("It has no changes.")
+    if sys.stdout.isatty():
+        notes.append(next_step(task))
     head = table([(task.id, task.state, task.title)], header=False)
     return "\n".join([head, *(plain(note) for note in notes if note)])
 
@@ -168,4 +191,4 @@ def cost_of(task: Task) -> str:
     cost = task.cost_usd
     if cost is None:
         return ""
-    return f"{'~' * task.cost_estimated}${cost:.{4 if 0 < cost < 0.01 else 2}f}"
+    return "~" * task.cost_estimated + money(cost)

@@ -14,6 +14,7 @@ from ..errors import Refusal, invalid, too_large
 from ..settings import Settings
 from ..text import decoded
 from .display import progress, show
+from .help import Described
 
 
 def common_options() -> list[click.Parameter]:
@@ -55,7 +56,23 @@ def command_for(declaration: Declaration) -> click.Command:
 
     params = [*map(_parameter, fields), *common_options()]
     name = declaration.name.rpartition(".")[2]
-    return click.Command(name, callback=run, params=params, help=declaration.summary)
+    made = Described(name, callback=run, params=params, help=declaration.summary)
+    made.arguments = {field.name: _help(field) for field in fields if field.required}
+    return made
+
+
+def _help(field: Field) -> str:
+    notes = [field.help]
+    if field.reads == "stdin" and "stdin" not in field.help:
+        notes.append("- reads stdin.")
+    if not field.required:
+        if field.reads == "here":
+            notes.append("By default the current folder's.")
+        if field.many or isinstance(field.type, inspect.DictType):
+            notes.append("Repeat it for more.")
+        elif field.default and field.default is not True and "default" not in field.help:
+            notes.append(f"By default {field.default}.")
+    return " ".join(filter(None, notes))
 
 
 def _parameter(field: Field) -> click.Parameter:
@@ -71,7 +88,7 @@ def _parameter(field: Field) -> click.Parameter:
         kind = click.Choice(choices)
     metavar = "KEY=VALUE" if isinstance(field.type, inspect.DictType) else None
     several = field.many or metavar is not None
-    return click.Option([flag], type=kind, multiple=several, help=field.help, metavar=metavar)
+    return click.Option([flag], type=kind, multiple=several, help=_help(field), metavar=metavar)
 
 
 def _choices(field: Field) -> list[str]:

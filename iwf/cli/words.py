@@ -1,8 +1,26 @@
 """Wording that the commands and the terminal interface share."""
 
 from ..api import events
+from ..api.task import State, Task
 
 _RESULT_LINES = 20
+_FOLLOW = "iwf task wait {id}, or iwf task log {id} --follow"
+_NEXT_STEPS = {
+    State.DRAFT: "iwf task accept {id}",
+    State.STARTING: _FOLLOW,
+    State.RUNNING: _FOLLOW,
+    State.IDLE: "iwf task diff {id}, then iwf task merge {id} or iwf task send {id} TEXT",
+    State.AWAITING_REVIEW: "iwf task diff {id}, then iwf task merge {id}",
+    State.FAILED: "iwf task resume {id}, or iwf task finish {id} to take the work as it is",
+    State.INTERRUPTED: "iwf task resume {id}",
+    State.CONFLICT: "iwf task resume {id}, which has the agent resolve it",
+}
+
+
+def next_step(task: Task) -> str | None:
+    unplanned = task.state is State.TODO and not task.after
+    step = "iwf task start {id}" if unplanned else _NEXT_STEPS.get(task.state)
+    return step and f"Next: {step.format(id=task.id)}"
 
 
 def duration(seconds: float) -> str:

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from sqlmodel import Session, col, delete, select, update
 
 from ..api.system import Config
-from ..api.task import Task
+from ..api.task import State, Task
 from ..errors import Refusal
 from ..lifecycle.plan import Plan, Revision
 from ..lifecycle.transitions import Effect
@@ -105,7 +105,8 @@ class Ledger:
         """The settled task, or a refusal if one of those effects failed."""
         task = await self.settled(task_id)
         if task.error:
-            raise Refusal(f"Task {task_id} is {task.state.words}. {task.error}")
+            again = f"To try again: iwf task finish {task_id}" if task.state is State.FAILED else ""
+            raise Refusal(f"Task {task_id} is {task.state.words}. {task.error}", again)
         return task
 
     def _write(self, change: Change) -> list[EffectRow]:

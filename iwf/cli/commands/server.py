@@ -1,5 +1,6 @@
 """Starting, finding, examining and stopping the server."""
 
+import shlex
 import sys
 
 import click
@@ -52,6 +53,7 @@ def demo(host: str | None, port: int | None, no_open: bool, as_json: bool, yes: 
     from ...web.launcher import serve_or_open
 
     settings = Settings(Settings().home / "demo", **_overrides(host, port))
+    click.echo(f"Commands reach the demo with IWF_HOME={shlex.quote(str(settings.home))}", err=True)
     serve_or_open(settings, not no_open, as_json, seed)
 
 
