@@ -25,6 +25,7 @@ class Alert(Struct):
     waits: bool = False
     critical: bool = False
     run: str | None = None
+    active_specs: list[str] = []
 
 
 def checked_host(kind: Kind, url: str) -> str:
@@ -100,7 +101,7 @@ def _payload(kind: Kind, alert: Alert) -> dict[str, Any]:
         "source": "iwf",
         "critical": alert.critical,
         "timestamp": sent,
-        "active_specs": [],
+        "active_specs": alert.active_specs,
     }
 
 

@@ -18,6 +18,7 @@ from ..errors import Refusal, missing
 from ..network.service import Network
 from ..notifications.service import Notifications
 from ..store.database import to_document
+from ..teams.teams import Teams
 from .delivery import Alert, checked_host, deliver
 from .tables import AlertRow
 
@@ -81,6 +82,7 @@ class Alerts(Service):
             waits=notice.kind in ("question", "proposal"),
             critical=notice.kind == "problem",
             run=task.run if task else route.get("run"),
+            active_specs=self.engine.service(Teams).active_specs(),
         )
         with self.engine.database.transaction() as session:
             session.add_all(

@@ -34,7 +34,7 @@ class OpsAction(Struct, kw_only=True):
     notes: str | None = None
     verification_cmd: str | None = None
     auto_extracted: bool = True
-    stale_since: Annotated[str | None, about("Since when its role no longer names it.")] = None
+    stale_since: Annotated[str | None, about("Since when handoffs no longer name it.")] = None
     task: Annotated[str | None, about("The task that resolve-ops gave it to.")] = None
 
 

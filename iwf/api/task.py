@@ -52,7 +52,9 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     position: Annotated[tuple[float, float] | None, about("Its place on the board.")] = None
     run: Annotated[str | None, about("The workflow run that it belongs to.")] = None
     step: Annotated[str | None, about("Its step in that run. The run's result has none.")] = None
+    spec: Annotated[str | None, about("The key of its team's spec. Its step is its role.")] = None
     plans: Annotated[bool, about("It is a planner, whose work is the drafts.")] = False
+    ops: Annotated[bool, about("It carries out manual steps of the ops register.")] = False
     proposed_by: Annotated[str | None, about("The task whose agent planned it.")] = None
     work_dir: Annotated[str | None, about("The agent's folder, from the worktree.")] = None
     created_at: float = 0

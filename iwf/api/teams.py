@@ -23,6 +23,7 @@ class TeamSettings(Struct, kw_only=True):
     spec_budget: Annotated[float, about("US dollars at which a spec halts; 0 for none.")] = 0
     stall_minutes: Annotated[float, about("Silence after which a turn is tried again.")] = 60
     agents: Annotated[dict[str, str], about("Saved agents by role, if not its namesake.")] = {}
+    imported: Annotated[list[str], about("What became of its IWO_ variables.")] = []
 
 
 class Member(Struct):

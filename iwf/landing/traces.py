@@ -73,9 +73,9 @@ async def unseen(worktree: Worktree) -> list[str]:
     return sorted([name for name in status if name not in known] + present)
 
 
-async def put_back(worktree: Worktree, changed: list[str]) -> None:
+async def put_back(worktree: Worktree, changed: list[str], source: str = "HEAD") -> None:
     if changed:
-        args = ("restore", "--source=HEAD", "--staged", "--worktree", *FROM_INPUT)
+        args = ("restore", f"--source={source}", "--staged", "--worktree", *FROM_INPUT)
         await git.run(worktree.path, *args, stdin=listed(changed))
 
 

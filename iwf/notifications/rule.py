@@ -33,7 +33,8 @@ def notice_for(task: Task, worked: bool) -> Notice | None:
     state, question = task.state, task.question
     if state is State.WAITING and question:
         detail = question.detail if question.kind == "permission" else ""
-        return _about(task, "question", f"{question.text} {detail}")
+        halted = task.spec and task.step == "halt"
+        return _about(task, "problem" if halted else "question", f"{question.text} {detail}")
     if state is State.DRAFT:
         return _about(task, "proposal", "An agent proposes this task.")
     if task.step and state not in (State.CONFLICT, State.INTERRUPTED, State.RATE_LIMITED):

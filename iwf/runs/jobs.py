@@ -22,7 +22,7 @@ from .scope import Scope
 
 MAX_RETRY_SECONDS = 30
 _AGAIN = "The last try failed:\n\n{error}\n\nMend the cause, and complete the task."
-_DECISION = re.compile(
+DECISION = re.compile(
     r"\s*(?:(approved?|allow|yes|ok)|reject(?:ed)?|deny|no)(?:\s*[:,.]\s*(.*))?\s*",
     re.IGNORECASE | re.DOTALL,
 )
@@ -69,7 +69,7 @@ class Jobs(Conductor):
             if not chosen:
                 raise invalid("That is none of the attempts.", f"Answer {' or '.join(options)}.")
             job.output = chosen
-        elif decision := _DECISION.fullmatch(text):
+        elif decision := DECISION.fullmatch(text):
             job.output = (decision[2] or "").strip()
             job.error = None if decision[1] else f"It was rejected. {job.output}".strip()
             job.error = job.error or self._shortfall(self.run.graph.steps[task.step], job)

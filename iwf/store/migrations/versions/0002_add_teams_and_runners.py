@@ -9,9 +9,48 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.create_table(
+        "directive", sa.Column("path", sa.String(), nullable=False), sa.PrimaryKeyConstraint("path")
+    )
+    op.create_table(
+        "ops_action",
+        sa.Column("workspace", sa.String(), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("spec_id", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("workspace", "id"),
+    )
+    with op.batch_alter_table("ops_action", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_ops_action_spec_id"), ["spec_id"], unique=False)
+
+    op.create_table(
         "project",
         sa.Column("workspace", sa.String(), nullable=False),
         sa.Column("config", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("workspace"),
+    )
+    op.create_table(
+        "spec",
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("workspace", sa.String(), nullable=False),
+        sa.Column("name", sa.String(), nullable=False),
+        sa.Column("open", sa.Boolean(), nullable=False),
+        sa.Column("created_at", sa.Float(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    with op.batch_alter_table("spec", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_spec_created_at"), ["created_at"], unique=False)
+        batch_op.create_index(batch_op.f("ix_spec_name"), ["name"], unique=False)
+        batch_op.create_index(batch_op.f("ix_spec_open"), ["open"], unique=False)
+        batch_op.create_index(batch_op.f("ix_spec_workspace"), ["workspace"], unique=False)
+
+    op.create_table(
+        "team",
+        sa.Column("workspace", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("workspace"),
     )
@@ -23,4 +62,23 @@ def upgrade() -> None:
         sa.Column("events_measured", sa.Integer(), nullable=False),
         sa.ForeignKeyConstraint(["task_id"], ["task.id"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("task_id"),
+    )
+    op.create_table(
+        "handoff",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("spec_key", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["spec_key"], ["spec.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("number"),
+        sqlite_autoincrement=True,
+    )
+    with op.batch_alter_table("handoff", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_handoff_spec_key"), ["spec_key"], unique=False)
+
+    op.create_table(
+        "spec_charter",
+        sa.Column("spec_key", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["spec_key"], ["spec.key"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("spec_key"),
     )

@@ -1,0 +1,1 @@
+"""Teams: roles that take a spec to a merge, each turn an ordinary task."""

@@ -1,0 +1,191 @@
+"""Directives: JSON files by which cron and launchers drive a team."""
+
+import asyncio
+import logging
+import os
+import time
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from sqlmodel import col, delete
+
+from ..api import declarations
+from ..api.specs import Spec
+from ..api.task import State
+from ..api.teams import RunDirective
+from ..api.workspace import Workspace
+from ..edits.service import Edits
+from ..engine.service import Service, handles
+from ..errors import Refusal
+from ..git import command as git
+from ..git.placed import write_whole
+from . import documents
+from .documents import Fault, Json
+from .register import FILE
+from .tables import DirectiveRow
+from .teams import Teams
+
+FOLDER = ".directives"
+_PATIENCE_SECONDS = 2.0
+"""How long a file may be half written."""
+_OWN_FILES = (f"{FOLDER}/", ".audit/", f"{FILE}*")
+# Each directive's operation, and its keys with the operation's names for them.
+_DIRECTIVES = {
+    "start-spec": ("spec.start", {"specId": "spec", "specFile": "file", "context": "context"}),
+    "next-spec": ("spec.next", {"focus": "focus", "context": "context"}),
+    "resume": ("spec.resume", {"specId": "spec"}),
+    "cancel-spec": ("spec.cancel", {"specId": "spec"}),
+    "pause": ("team.pause", {}),
+    "unpause": ("team.unpause", {}),
+    "reconcile": ("team.reconcile", {}),
+    "status": ("team.status", {}),
+    "resolve-ops": ("ops.resolve", {"filter": "filter", "context": "context"}),
+}
+log = logging.getLogger(__name__)
+
+
+class Directives(Service):
+    def open(self) -> None:
+        self._teams = self.engine.service(Teams)
+        self._stirred: dict[str, asyncio.Event] = {}
+        self._teams.on_enrolled.append(self.look)
+        for workspace in self._teams.enrolled():
+            self.look(workspace)
+
+    def look(self, workspace: Workspace) -> None:
+        """Carry out the files that are there, and from now on those that come."""
+        if workspace.name not in self._stirred:
+            self._stirred[workspace.name] = asyncio.Event()
+            self.engine.spawn(self._follow(workspace.name))
+        self._stirred[workspace.name].set()
+
+    @handles(RunDirective)
+    async def run(self, request: RunDirective) -> str:
+        document = documents.parse(request.directive.encode(errors="replace"))
+        return await self._carry_out(await self._teams.find(request.workspace), document)
+
+    async def _carry_out(self, workspace: Workspace, document: Json) -> str:
+        name = document.get("directive")
+        if not isinstance(name, str) or name not in _DIRECTIVES:
+            said = "is missing" if name is None else f"is {str(name)[:80]!r}"
+            raise Fault(f"The key directive {said}. Use one of: {', '.join(_DIRECTIVES)}.")
+        operation, keys = _DIRECTIVES[name]
+        given = {key: document[key] for key in keys if document.get(key) not in (None, "")}
+        if "specId" in keys and "specId" not in given:
+            raise Fault(f"{name} needs a specId.")
+        if odd := [key for key, value in given.items() if not isinstance(value, str)]:
+            raise Fault(f"{odd[0]} must be text, in quotes.")
+        fields = {keys[key]: value for key, value in given.items()} | {"workspace": workspace.name}
+        result: Any = await self.engine.call(declarations()[operation].parse(fields))
+        if isinstance(result, Spec):
+            return f"{result.id or 'The next spec'} is {result.state}."
+        return result if isinstance(result, str) else "Done."
+
+    async def _follow(self, name: str) -> None:
+        stirred, hidden = self._stirred[name], None
+        while await stirred.wait():
+            stirred.clear()
+            if workspace := next((w for w in self._teams.enrolled() if w.name == name), None):
+                try:
+                    if hidden != workspace.path:
+                        await _hide_own_files(Path(hidden := workspace.path))
+                        (self._teams.folder(workspace) / FOLDER).mkdir(parents=True, exist_ok=True)
+                    for path in self._waiting(workspace):
+                        await self._take(workspace, path)
+                except (Refusal, OSError) as problem:
+                    log.warning("The directives of %s wait: %s", name, problem)
+
+    def _waiting(self, workspace: Workspace) -> list[Path]:
+        """Watches the way to each folder too, since a checkout may remove it and put it back."""
+        events, root = self.engine.service(Edits).events, Path(workspace.path).resolve()
+        folders = dict.fromkeys([self._teams.folder(workspace) / FOLDER, root / FOLDER])
+        ways = {p.relative_to(root) for f in folders for p in (f, *f.parents) if root in p.parents}
+        names = {way.as_posix() for way in ways}
+
+        def heard(path: str, _: bool) -> None:
+            folder, _slash, file = path.rpartition("/")
+            if path in ("", *names) or (folder.endswith(FOLDER) and file.endswith(".json")):
+                self._stirred[workspace.name].set()
+
+        events.watch(root, heard)
+        for name in ("", *names):
+            events.include(root, name)
+        found = (path for f in folders if not f.is_symlink() for path in f.glob("[!.]*.json"))
+        return sorted(found, key=lambda path: path.name)
+
+    async def _take(self, workspace: Workspace, path: Path) -> None:
+        try:
+            document = await _read_patiently(path)
+            if await self._is_committed(workspace, path):
+                raise Fault("It came with a commit, which an agent may have written.")
+            if self._claim(path):
+                raise Fault("iwf stopped while carrying it out. See whether it took effect.")
+            await self._carry_out(workspace, document)
+            reason = None
+        except Refusal as refusal:
+            reason = str(refusal)
+        if os.path.lexists(path):
+            _file_away(path, reason)
+            if reason:
+                title = f"The directive {path.name} failed"
+                self._teams.announce("problem", title, reason, team=workspace.name)
+        with self.engine.database.transaction() as session:
+            session.exec(delete(DirectiveRow).where(col(DirectiveRow.path).startswith(f"{path} ")))
+
+    def _claim(self, path: Path) -> bool:
+        """Returns whether this very file was claimed before. None is carried out twice."""
+        mark = f"{path} {path.stat().st_mtime_ns}"
+        with self.engine.database.transaction() as session:
+            claimed = session.get(DirectiveRow, mark) is not None
+            session.merge(DirectiveRow(path=mark))
+        return claimed
+
+    async def _is_committed(self, workspace: Workspace, path: Path) -> bool:
+        """Git writes a file before it lists it, so a checkout that is under way has to end."""
+        plan = self.ledger.plan
+        await self.engine.changes.until(
+            lambda: all(plan[k].workspace != workspace.name for k in plan.by_state[State.MERGING])
+        )
+        lock = await git.run(Path(workspace.path), "rev-parse", "--git-path", "index.lock")
+        for _ in range(100):
+            if not Path(workspace.path, lock.text).exists():
+                break
+            await asyncio.sleep(0.1)
+        listing = ("--literal-pathspecs", "ls-files", "--", path.name)
+        return bool((await git.run(path.parent, *listing)).text)
+
+
+async def _read_patiently(path: Path) -> Json:
+    """`echo … > file` makes the file before it fills it."""
+    deadline = time.monotonic() + _PATIENCE_SECONDS
+    while True:
+        try:
+            return documents.read(path)
+        except Fault:
+            fresh = path.is_file() and time.time() - path.stat().st_mtime < _PATIENCE_SECONDS
+            if not fresh or time.monotonic() > deadline + _PATIENCE_SECONDS:
+                raise
+        await asyncio.sleep(0.1)
+
+
+def _file_away(path: Path, reason: str | None) -> None:
+    folder = path.with_name(".processed")
+    if folder.is_symlink():
+        folder.unlink()
+    folder.mkdir(exist_ok=True)
+    names = (f"{n}-{'FAILED-' * bool(reason)}{path.name[-200:]}" for n in count(int(time.time())))
+    target = next(folder / name for name in names if not os.path.lexists(folder / name))
+    if reason:
+        write_whole(target.with_suffix(".reason.txt"), f"{reason}\n".encode(errors="replace"))
+    path.rename(target)
+
+
+async def _hide_own_files(root: Path) -> None:
+    """From git, in this clone and its worktrees, without changing a file that is committed."""
+    path = root / (await git.run(root, "rev-parse", "--git-path", "info/exclude")).text
+    lines = path.read_text(errors="replace").splitlines() if path.exists() else []
+    if absent := [pattern for pattern in _OWN_FILES if pattern not in lines]:
+        path.parent.mkdir(exist_ok=True)
+        with path.open("a") as file:
+            file.write("\n".join(["", "# The files of iwf's team", *absent, ""]))
