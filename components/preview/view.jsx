@@ -1,6 +1,6 @@
-import { useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { Button, Empty, Failed, Loading } from "../kit/parts.jsx";
+import { Button, Empty, Failed, Loading, Problem } from "../kit/parts.jsx";
 import { Screen } from "../terminal/screen.jsx";
 import { RunCommand } from "./command.jsx";
 
@@ -29,14 +29,32 @@ function Setup({ preview: { id, command }, path, done }) {
   );
 }
 
+/** `{href}` or `{error}`. On iwf's own page, the server knows which address this browser reaches. */
+function useAddress({ id, url }) {
+  const [answer, setAnswer] = useState({});
+  useEffect(() => {
+    if (!url || !window.iwf) return;
+    const ask = async () => {
+      const reply = await window.iwf.fetch(`preview/${id}`, { method: "POST" });
+      const body = await reply.json();
+      return reply.ok ? { href: body } : body;
+    };
+    const failed = () => ({ error: { cause: "iwf did not answer.", remedy: "Reload the page." } });
+    ask()
+      .catch(failed)
+      .then((found) => setAnswer({ url, ...found }));
+  }, [id, url]);
+  if (!window.iwf) return { href: url };
+  return answer.url === url ? answer : {};
+}
+
 function Run({ preview, path }) {
   const link = useLink();
   const [editing, setEditing] = useState(false);
-  const { id, command, running, port, url, terminal, status } = preview;
+  const { id, command, running, port, terminal, status } = preview;
+  const { href, error } = useAddress(preview);
   if (!terminal || editing)
     return <Setup preview={preview} path={path} done={() => setEditing(false)} />;
-  // Only iwf's own page can ask which address is safe for this browser.
-  const href = link.model.route ? `preview/${id}` : url;
   const ended = status === null ? "Stopped" : `Ended with status ${status}`;
   return (
     <div class="sheet">
@@ -50,14 +68,21 @@ function Run({ preview, path }) {
         </span>
         <code class="grow clip muted">{command}</code>
       </div>
+      {error && (
+        <div class="no-way-in">
+          <Problem error={error} />
+        </div>
+      )}
       <Screen key={terminal} terminal={terminal} label="Preview log" />
       <footer class="bottom actions">
         {running ? (
           <>
             <Button onClick={() => link.attempt("preview.stop", { id })}>Stop</Button>
-            <a class="button primary" href={href} target="_blank" rel="noopener noreferrer">
-              Open preview
-            </a>
+            {href && (
+              <a class="button primary" href={href} target="_blank" rel="noopener noreferrer">
+                Open preview
+              </a>
+            )}
           </>
         ) : (
           <>

@@ -48,11 +48,11 @@ class Attempts:
 
     def __init__(self, clock: Clock = time.monotonic) -> None:
         self._clock = clock
-        self._failures: deque[tuple[float, str]] = deque(maxlen=FAILURES_IN_ALL)
+        self._failures: deque[tuple[float, str, int]] = deque(maxlen=FAILURES_IN_ALL)
 
     def check(self, address: str) -> None:
         since = self._clock() - WINDOW_SECONDS
-        recent = [(at, source) for at, source in self._failures if at > since]
+        recent = [(at, source) for at, source, _ in self._failures if at > since]
         own = [at for at, source in recent if source == address]
         if len(own) >= FAILURES_PER_ADDRESS or len(recent) >= FAILURES_IN_ALL:
             oldest = own[0] if len(own) >= FAILURES_PER_ADDRESS else recent[0][0]
@@ -62,5 +62,10 @@ class Attempts:
                 HTTPStatus.TOO_MANY_REQUESTS,
             )
 
-    def failed(self, address: str) -> None:
-        self._failures.append((self._clock(), address))
+    def failed(self, address: str, guess: str) -> None:
+        """A script that repeats its outdated token is no guesser, and counts once."""
+        now, mark = self._clock(), (address, hash(guess))
+        if not any(
+            at > now - WINDOW_SECONDS and tuple(rest) == mark for at, *rest in self._failures
+        ):
+            self._failures.append((now, *mark))

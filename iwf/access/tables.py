@@ -4,7 +4,7 @@ from sqlmodel import Field, SQLModel
 
 
 class DeviceRow(SQLModel, table=True):
-    """It holds no credential: the cookie is derived from the id and the token."""
+    """It holds no credential: its cookie and key are derived from the id and the token."""
 
     __tablename__ = "device"
 

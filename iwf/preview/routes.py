@@ -1,30 +1,63 @@
 """The link to a preview. Where it leads depends on how the browser reaches iwf."""
 
+from ..api.network import ShowNetwork
 from ..api.preview import ShowPreview
-from ..errors import Refusal
-from ..network.addresses import is_local
+from ..errors import Refusal, forbidden
+from ..network.addresses import http_url, is_local
 from ..web.handlers import Handler
 from ..web.routes import route
-from .relay import start_relay
-from .service import Previews
+from .passes import pass_for
+from .relay import ENTRANCE, start_relay
+from .service import Previews, Run
 
 
 @route("/preview/{id}")
-class OpenPreview(Handler):
-    async def get(self, id: str) -> None:
-        preview, request = await self.call(ShowPreview(id)), self.request
+class PreviewLink(Handler):
+    """Never in iwf's own origin, where the preview's scripts could read the key."""
+
+    async def post(self, id: str) -> None:
+        preview, previews = await self.call(ShowPreview(id)), self.engine.service(Previews)
         if not preview.url:
             raise Refusal("This preview is not running.", "Start it in the task's Preview tab.")
-        self.set_header("Cache-Control", "no-store")
-        if is_local(f"http://{request.host}"):
-            return self.redirect(preview.url)
-        if request.protocol == "https" or "X-Forwarded-For" in request.headers:
-            raise Refusal(
-                "A preview has a port of its own, which your proxy does not pass on.",
-                "Turn on network access in Settings, and open iwf by that address.",
-            )
-        run = self.engine.service(Previews).runs[id]
+        if not self.caller.device:
+            raise forbidden("The link is for a paired browser.", f"Open {preview.url} instead.")
+        if is_local(f"http://{self.request.host}"):
+            return self.send_json(preview.url)
+        run = previews.runs[preview.id]
+        origin = await self._origin(preview.id, run, previews.proxy_url)
+        entry = pass_for(self.site, preview.id, run, self.caller.device)
+        return self.send_json(f"{origin}{ENTRANCE}?pass={entry}")
+
+    async def _origin(self, task_id: str, run: Run, proxy_url: str | None) -> str:
+        request = self.request
         address = request.connection.stream.socket.getsockname()[0]  # type: ignore[union-attr]
+        if request.protocol != "https" and "X-Forwarded-For" not in request.headers:
+            return f"http://{request.host_name}:{self._relay_port(run, address)}"
+        if proxy_url:
+            origin = proxy_url.replace("*", task_id)
+            if origin.partition("://")[2] != request.host.lower():
+                return origin
+        tailnet = (await self.call(ShowNetwork())).tailnet
+        if tailnet.address and tailnet.name == request.host_name:
+            # The tailnet encrypts it, and Serve's configuration needs no entry to clean up.
+            return http_url(tailnet.address, self._relay_port(run, tailnet.address))
+        raise _no_way_in(run, "A preview needs an address of its own, and your proxy has none yet.")
+
+    def _relay_port(self, run: Run, address: str) -> int:
+        if not run.running:
+            raise Refusal("This preview has just stopped.", "Start it again.")
         if address not in run.relays:
-            run.relays[address] = start_relay(self.site, address, run.port)
-        return self.redirect(f"http://{request.host_name}:{run.relays[address][0]}/")
+            try:
+                run.relays[address] = start_relay(self.site, address, run)
+            except OSError as error:
+                raise _no_way_in(run, f"Cannot listen on {address}: {error.strerror}.") from None
+        return run.relays[address][0]
+
+
+def _no_way_in(run: Run, cause: str) -> Refusal:
+    return Refusal(
+        cause,
+        "Have the proxy pass a second name or port on to iwf, keeping the Host header, and set "
+        f"IWF_PREVIEW_URL to it. Or run “ssh -L {run.port}:localhost:{run.port} COMPUTER” "
+        f"and open http://localhost:{run.port}.",
+    )

@@ -11,23 +11,26 @@ from ..api.files import Rooted
 from ..api.task import Task
 from ..engine.engine import Engine
 from ..engine.service import Service, handles
-from ..errors import Refusal
+from ..errors import Refusal, invalid
 from ..files.service import Files
 from ..host.process import MARKER, Process
 from ..lifecycle.transitions import CLOSED
+from ..network.addresses import checked_url
 from ..terminal.pty import Pty
 from ..terminal.service import Terminals
 from ..workspaces.service import Workspaces
+from .reaper import reaped_with_server
 
 _SIZE = 30, 120
+_ANY_TASK = "any-task"
 
 
 @dataclass
 class Run:
+    marker: str
+    """In the environment of all that the command starts."""
     port: int
     terminal: Pty
-    leftovers: Process
-    """Finds what the command started, by its marker."""
     stopped: bool = False
     ending: "asyncio.Task[None] | None" = None
     relays: dict[str, tuple[int, Callable[[], None]]] = field(default_factory=dict)
@@ -42,6 +45,9 @@ class Previews(Service):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self.runs: dict[str, Run] = {}
+        named = engine.settings.get("PREVIEW_URL")
+        self.proxy_url = _checked_proxy_url(named) if named else None
+        """The origin that a proxy passes on for previews. `*` stands for a task's id."""
 
     def open(self) -> None:
         self.ledger.watchers.append(self._stop_with_task)
@@ -65,8 +71,8 @@ class Previews(Service):
         port = self._free_port()
         env = {"PORT": str(port), "BROWSER": "none", MARKER: marker}
         argv = host.sandboxed(task, ["/bin/sh", "-c", command])
-        run = Run(port, terminals.add(Pty(argv, folder, env, _SIZE)), host.process(marker))
-        run.ending = self.engine.spawn(self._tidy_up_after(run))
+        run = Run(marker, port, terminals.add(Pty(argv, folder, env, _SIZE)))
+        run.ending = self.engine.spawn(self._tidy_up_after(run, host.process(marker)))
         self.runs[task.id] = run
         self.engine.changes.publish("preview")
         return self._describe(task)
@@ -83,11 +89,12 @@ class Previews(Service):
             await asyncio.shield(run.ending)
         return self._describe(task)
 
-    async def _tidy_up_after(self, run: Run) -> None:
-        await run.terminal.until(lambda: not run.running)
-        for _, close in run.relays.values():
-            close()
-        await run.leftovers.stop()
+    async def _tidy_up_after(self, run: Run, leftovers: Process) -> None:
+        with reaped_with_server(run.marker):
+            await run.terminal.until(lambda: not run.running)
+            for _, close in run.relays.values():
+                close()
+            await leftovers.stop()
         self.engine.changes.publish("preview")
 
     def _describe(self, task: Task) -> api.Preview:
@@ -96,7 +103,7 @@ class Previews(Service):
             shown.running, shown.terminal = run.running, run.terminal.id
             shown.status = None if run.stopped else run.terminal.status
             if run.running:
-                # Cookies ignore ports, but not names, and iwf never answers to this one.
+                # A name of its own keeps its cookies apart from iwf's and other previews'.
                 shown.port, shown.url = run.port, f"http://{task.id}.localhost:{run.port}/"
         return shown
 
@@ -115,6 +122,13 @@ class Previews(Service):
         if old and (not new or new.state in CLOSED) and (run := self.runs.pop(old.id, None)):
             _stop(run)
             self.engine.service(Terminals).forget(run.terminal)
+
+
+def _checked_proxy_url(text: str) -> str:
+    url = checked_url(text.replace("*", _ANY_TASK, 1), "IWF_PREVIEW_URL")
+    if url.count("/") > 2:
+        raise invalid("IWF_PREVIEW_URL has a path.", "Give it a name or a port of its own instead.")
+    return url.replace(_ANY_TASK, "*")
 
 
 def _stop(run: Run) -> None:

@@ -9,9 +9,10 @@ from .handlers import Handler
 from .routes import route
 
 DIST = Path(str(files("iwf.assets") / "dist"))
+BUNDLE_ADDRESS = "static/extensions/iwf"
 
 
-@route("/static/extensions/iwf/{name*}")
+@route(f"/{BUNDLE_ADDRESS}/{{name*}}", audience="cookie")
 class Bundle(Handler):
     """The built files have their content's hash in their names, so they can be kept for ever."""
 

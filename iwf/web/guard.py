@@ -8,21 +8,24 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from bokeh.server.tornado import BokehTornado
+from bokeh.util.token import generate_jwt_token, generate_session_id
 from tornado.httputil import HTTPHeaders, HTTPServerRequest
 from tornado.web import OutputTransform
 
 from ..access.keys import same
 from ..api.operation import MAX_REQUEST_BYTES
 from ..errors import Refusal, forbidden, too_large
-from .handlers import RefusalHandler, signed_out
+from ..preview.relay import find_proxied_preview
+from .credentials import KEY_HEADER, PROTOCOL_HEADER, authenticate
+from .handlers import RefusalHandler
 from .rest import RestHandler
 from .routes import Route, match_path, routes
 from .site import Caller, Site
 
-DEVICE_HEADER = "X-Iwf-Device"
 _STAMP_HEADER = "X-Iwf-Guard"
 _STAMP = secrets.token_hex(16)
 _REST = Route("/api/{_*}", RestHandler, "agents too", MAX_REQUEST_BYTES)
+_LIBRARIES = ("/static/js/", "/static/extensions/panel/")
 _RESPONSE_HEADERS = {
     # No image or frame from elsewhere: an agent's text could smuggle data out in its address.
     "Content-Security-Policy": "img-src 'self' data: blob:; frame-ancestors 'self'; "
@@ -47,7 +50,11 @@ def install(site: Site) -> None:
             app.transforms.append(_SafeHeaders)
             app.settings["log_function"] = lambda _: None  # addresses can hold the token
             app.settings["websocket_max_message_size"] = MAX_REQUEST_BYTES
+        if preview := find_proxied_preview(site, app, request):
+            return preview
         _see_through_proxy(site, request)
+        if request.path in app.app_paths:  # `panel serve app.py` names the page /app
+            request.path = "/"
         matches = ((route, match_path(route.path, request.path)) for route in own_routes)
         route, parts = next((found for found in matches if found[1] is not None), (None, None))
         try:
@@ -58,31 +65,10 @@ def install(site: Site) -> None:
         if route:
             given = {"site": site, "caller": caller}
             return app.get_handler_delegate(request, route.handler, given, path_kwargs=parts)
-        _prepare_for_bokeh(app, request, caller)
+        _prepare_for_bokeh(app, request)
         return find_bokeh_handler(app, request, **kwargs)
 
     BokehTornado.find_handler = find
-
-
-def authenticate(site: Site, request: HTTPServerRequest) -> Caller:
-    """Who makes the request. A websocket will be closed when that credential is revoked."""
-    keys = site.keys
-    scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-    caller = None
-    if scheme.lower() == "bearer":
-        if same(token, keys.token):
-            caller = Caller(token=token)
-        elif task_id := keys.task_of(token):
-            caller = Caller(agent=task_id)
-    elif cookie := request.cookies.get(keys.cookie_name):
-        caller = Caller(device=keys.device_of(cookie.value))
-    if not (caller and site.honours(caller)):
-        raise signed_out("You are not signed in.")
-    stream = getattr(request.connection, "stream", None) if "Upgrade" in request.headers else None
-    if stream:
-        stream.set_nodelay(True)
-    site.welcome(caller, stream)
-    return caller
 
 
 def check_host(site: Site, request: HTTPServerRequest) -> None:
@@ -105,10 +91,12 @@ def check_host(site: Site, request: HTTPServerRequest) -> None:
 
 def _admit(site: Site, request: HTTPServerRequest, route: Route | None) -> Caller:
     audience, limit = (route.audience, route.max_bytes) if route else ("user", MAX_REQUEST_BYTES)
+    if request.path.startswith(_LIBRARIES):
+        audience = "cookie"
     check_host(site, request)
     _check_origin(request)
-    caller = Caller() if audience == "anyone" else authenticate(site, request)
-    if caller.agent and audience == "user":
+    caller = Caller() if audience == "anyone" else authenticate(site, request, audience == "cookie")
+    if caller.agent and audience != "agents too":
         raise forbidden("An agent may not open the page.", "Use the iwf command.")
     length = request.headers.get("Content-Length", "0")
     if length.isdecimal() and (len(length) > 20 or int(length) > limit):
@@ -149,18 +137,22 @@ def _check_origin(request: HTTPServerRequest) -> None:
         )
 
 
-def _prepare_for_bokeh(app: BokehTornado, request: HTTPServerRequest, caller: Caller) -> None:
-    # Bokeh copies the request's headers into a token that the page's scripts can read.
+def _prepare_for_bokeh(app: BokehTornado, request: HTTPServerRequest) -> None:
+    # Bokeh copies the request's headers into the session.
     request.cookies.clear()
-    for name in ("Cookie", "Authorization"):
+    for name in ("Cookie", "Authorization", KEY_HEADER):
         request.headers.pop(name, None)
     request.headers[_STAMP_HEADER] = _STAMP
-    request.headers[DEVICE_HEADER] = caller.device or ""
     has_port = request.host.rpartition(":")[2].isdecimal() and ":" in request.host
     app.websocket_origins.add(request.host if has_port else f"{request.host}:80")
-    if request.path in ("/", "/ws") and "/" not in app.app_paths:
-        # `panel serve app.py` puts the page at /app.
-        request.path = min(app.app_paths) + request.path.rstrip("/")
+    if request.path == "/ws" and "/" not in app.app_paths:
+        request.path = f"{min(app.app_paths)}/ws"
+    if PROTOCOL_HEADER in request.headers:
+        # Where the key stood, Bokeh expects a session's token. Each websocket gets a new session.
+        signing = app.secret_key, app.sign_sessions
+        stamped = {"headers": {_STAMP_HEADER: _STAMP}}
+        token = generate_jwt_token(generate_session_id(*signing), *signing, extra_payload=stamped)
+        request.headers[PROTOCOL_HEADER] = f"bokeh, {token}"
 
 
 class _SafeHeaders(OutputTransform):

@@ -7,6 +7,7 @@ from typing import Any
 from urllib.parse import quote
 
 import msgspec
+from tornado.httputil import HTTPServerRequest
 from tornado.template import Template
 from tornado.web import HTTPError, RequestHandler, stream_request_body
 from tornado.websocket import WebSocketHandler
@@ -22,11 +23,24 @@ _RETURN_SECONDS = 900
 log = logging.getLogger(__name__)
 
 
-def signed_out(cause: str) -> Refusal:
+def signed_out(cause: str = "You are not signed in.") -> Refusal:
     remedy = (
         "On the computer that runs iwf, run “iwf pair” for a code, or “iwf status” for the token."
     )
     return Refusal(cause, remedy, HTTPStatus.UNAUTHORIZED)
+
+
+def notice(refusal: Refusal, root: str = "", returns: bool = False) -> bytes:
+    """A refusal as a page. One that `returns` reloads when iwf answers again."""
+    sign_in = refusal.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS)
+    return _NOTICE.generate(refusal=refusal, sign_in=sign_in, root=root, returns=returns)
+
+
+def client_address(request: HTTPServerRequest) -> str:
+    """A proxy on this machine puts its own client last."""
+    peer = request.remote_ip or ""
+    forwarded = request.headers.get("X-Forwarded-For", "").rpartition(",")[2].strip()
+    return forwarded if forwarded and peer in ("127.0.0.1", "::1") else peer
 
 
 class Handler(RequestHandler):
@@ -73,9 +87,7 @@ class Handler(RequestHandler):
         self.set_status(refusal.status)
         if "text/html" in self.request.headers.get("Accept", ""):
             self.set_header("Cache-Control", "no-store")
-            sign_in = refusal.status in (HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS)
-            root = "../" * (self.request.path.count("/") - 1)
-            self.finish(_NOTICE.generate(refusal=refusal, sign_in=sign_in, root=root))
+            self.finish(notice(refusal, root="../" * (self.request.path.count("/") - 1)))
         else:
             self.send_json({"error": {"cause": refusal.cause, "remedy": refusal.remedy}})
 
@@ -84,6 +96,12 @@ class Handler(RequestHandler):
         secure = {"secure": True} if self.request.protocol == "https" else {}
         options: dict[str, Any] = {"path": "", "httponly": True, "samesite": "Lax", **secure}
         self.set_cookie(name, value, max_age=seconds, **options)
+
+    def remember_query(self) -> None:
+        """So that signing in leads to what was asked for."""
+        if self.request.query:
+            wanted = quote(self.request.query[:1000], safe="")
+            self.keep_cookie(self.site.keys.return_cookie_name, wanted, _RETURN_SECONDS)
 
     def check_xsrf_cookie(self) -> None:
         """The guard has checked where the request came from."""
@@ -110,6 +128,10 @@ class Socket(Handler, WebSocketHandler):
     def check_origin(self, origin: str) -> bool:
         return True  # the guard has
 
+    def select_subprotocol(self, subprotocols: list[str]) -> str | None:
+        """A browser offers a name and then its key, and must be answered with one of them."""
+        return next(iter(subprotocols), None)
+
 
 @stream_request_body
 class RefusalHandler(Handler):
@@ -129,11 +151,8 @@ class RefusalHandler(Handler):
         pass
 
     def get(self) -> None:
-        request = self.request
-        signed_out = self._refusal.status == HTTPStatus.UNAUTHORIZED
-        if signed_out and request.path == "/" and request.query:
-            wanted = quote(request.query[:1000], safe="")
-            self.keep_cookie(self.site.keys.return_cookie_name, wanted, _RETURN_SECONDS)
+        if self._refusal.status == HTTPStatus.UNAUTHORIZED and self.request.path == "/":
+            self.remember_query()
         self.refuse(self._refusal)
 
     head = post = put = patch = delete = options = get

@@ -1,16 +1,15 @@
-"""The page's document, and the Bokeh server that `iwf serve` runs for it."""
+"""The page's session, and the Bokeh server that `iwf serve` runs for it."""
 
 import logging
 import socket
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 from weakref import WeakSet
 
 import panel as pn
-from bokeh.resources import Resources
 from bokeh.server.tornado import BokehTornado
 from panel.io.application import build_applications
+from panel.io.resources import LOCAL_DIST
 from tornado.httpserver import HTTPServer
 from tornado.ioloop import IOLoop
 from tornado.iostream import IOStream
@@ -19,23 +18,16 @@ from tornado.websocket import WebSocketClosedError
 from ..api.operation import MAX_REQUEST_BYTES
 from ..network.listener import Accept
 from . import guard
-from .bundle import DIST
-from .installable import files_address
 from .site import Site
 from .views import Shell
-
-_TEMPLATE = Path(__file__).with_name("page.html").read_text("utf-8")
 
 
 def build_page(site: Site) -> Shell:
     """Fill the current session's document."""
     document = pn.state.curdoc
     assert document
-    document.template = _TEMPLATE
-    for name, pattern in (("font", "inter-*.woff2"), ("icon", "icon-*.svg")):
-        document.template_variables[name] = f"static/extensions/iwf/{next(DIST.glob(pattern)).name}"
-    document.template_variables["device"] = pn.state.headers.get(guard.DEVICE_HEADER, "")
-    document.template_variables["app"] = files_address(site.keys)
+    # Panel would otherwise point its style sheets at a CDN.
+    document.template_variables["dist_url"] = LOCAL_DIST
     query = {
         name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
@@ -44,8 +36,6 @@ def build_page(site: Site) -> Shell:
 
 def tune_panel() -> None:
     logging.getLogger("asyncio").addFilter(_is_a_fault)
-    # Without Bokeh's WebGL and MathJax, which are most of a first load.
-    Resources._default_components[:] = ["bokeh", "bokeh-widgets", "bokeh-tables"]
 
 
 def _is_a_fault(record: logging.LogRecord) -> bool:

@@ -15,7 +15,7 @@ from tornado.web import RequestHandler
 
 from ..api.operation import MAX_REQUEST_BYTES
 
-Audience = Literal["user", "agents too", "anyone"]
+Audience = Literal["user", "agents too", "cookie", "anyone"]
 HandlerType = TypeVar("HandlerType", bound=type[RequestHandler])
 
 
@@ -36,7 +36,8 @@ def route(
 
     Its methods get each `{name}` of the path as a keyword; `{name*}` may hold slashes. The guard
     checks host, origin and size for every route. With the audience `anyone` it asks for no
-    credential, and the handler must check one of its own.
+    credential, and the handler must check one of its own. `cookie` is for iwf's own code: other
+    ports of the host get that cookie too, so such a route must show no data and do nothing.
     """
 
     def add(handler: HandlerType) -> HandlerType:
@@ -48,7 +49,7 @@ def route(
 
 @cache
 def routes() -> list[Route]:
-    for own in ("bundle", "installable"):
+    for own in ("bundle", "document", "installable"):
         import_module(f"iwf.web.{own}")
     for path in sorted(Path(__file__).parents[1].glob("*/routes.py")):
         import_module(f"iwf.{path.parent.name}.routes")

@@ -9,8 +9,10 @@ from contextvars import Context
 from typing import Any, NamedTuple, NoReturn
 from weakref import WeakKeyDictionary
 
+from tornado.httputil import HTTPServerRequest
 from tornado.iostream import IOStream
 
+from ..access.codes import Attempts, Codes
 from ..access.keys import Keys, same
 from ..access.service import Access
 from ..api.access import ReadRoster, Roster, TouchDevice
@@ -43,6 +45,9 @@ class Site:
         self.keys = Keys(settings.home)
         self.roster = Roster()
         self.engine: Engine | None = None
+        self.claims = Codes()
+        """Each lets the page that follows a sign-in carry the device's key, once."""
+        self.wrong_codes, self.wrong_tokens = Attempts(), Attempts()
         self._remote = RemoteGateway(settings)
         self._websockets: WeakKeyDictionary[IOStream, Caller] = WeakKeyDictionary()
         self._touched: dict[str, float] = {}
@@ -92,8 +97,17 @@ class Site:
             return same(caller.token, self.keys.token)
         return bool(caller.agent) or caller.device in self.roster.devices
 
-    def welcome(self, caller: Caller, websocket: IOStream | None) -> None:
-        if websocket:
+    def device_of(self, request: HTTPServerRequest) -> str | None:
+        """The paired device whose cookie this is. That is only half of its credential."""
+        cookie = request.cookies.get(self.keys.cookie_name)
+        device = self.keys.device_of(cookie.value) if cookie else None
+        return device if device in self.roster.devices else None
+
+    def welcome(self, caller: Caller, request: HTTPServerRequest) -> None:
+        if "Upgrade" in request.headers and (
+            websocket := getattr(request.connection, "stream", None)
+        ):
+            websocket.set_nodelay(True)
             self._websockets[websocket] = caller
         if caller.device and time.time() - self._touched.get(caller.device, 0) > _TOUCH_SECONDS:
             self._touched[caller.device] = time.time()
@@ -118,6 +132,8 @@ class Site:
         return await self._remote.call(request, self.keys.agent_token(agent) if agent else "")
 
     def _adopt(self, roster: Roster) -> None:
+        if self.roster.devices - roster.devices:
+            self.claims.clear()
         self.roster = roster
         for websocket, caller in list(self._websockets.items()):
             if not self.honours(caller):

@@ -68,7 +68,7 @@ def test_guessing_is_limited_for_each_address_and_in_all():
     attempts = Attempts(lambda: now[0])
     for number in range(100):
         attempts.check(f"10.0.0.{number}")
-        attempts.failed(f"10.0.0.{number}")
+        attempts.failed(f"10.0.0.{number}", "guess")
     with pytest.raises(Refusal, match="Try again in 60 seconds"):
         attempts.check("10.0.1.1")
     now[0] = 60
@@ -81,10 +81,27 @@ def test_a_guesser_is_held_off_and_nobody_else(iwf):
         return iwf.http("POST", "/login", False, forwarded, data={"token": code}).status_code
 
     device, code = Device(iwf), iwf.client.server.code()
-    assert [sign_in("guess", "100.64.0.7") for _ in range(11)] == [401] * 10 + [429]
+    assert [sign_in(f"guess{n}", "100.64.0.7") for n in range(11)] == [401] * 10 + [429]
     assert sign_in(code, "100.64.0.7") == 429
     assert sign_in(code, "100.64.0.8") == 303
     assert device.get().status_code == 200
+
+
+@pytest.mark.parametrize(("token", "held_off"), [("", 200), ("sesame", 429)])
+def test_guessing_the_token_is_limited_and_shuts_out_only_a_short_one(new_iwf, token, held_off):
+    iwf = new_iwf()
+    iwf.settings.make_home()
+    (iwf.home / "token").write_text(token)
+    iwf.start()
+
+    def ask(bearer):
+        headers = {"Authorization": f"Bearer {bearer}", "X-Forwarded-For": "100.64.0.7"}
+        return iwf.http("GET", "/api/tasks", False, headers).status_code
+
+    assert {ask("outdated") for _ in range(15)} == {401}
+    assert [ask(f"guess{n}") for n in range(10)] == [401] * 9 + [429]
+    assert ask(iwf.server.token) == held_off
+    assert iwf.task.list() == []
 
 
 @pytest.mark.parametrize(
@@ -98,9 +115,15 @@ def test_a_guesser_is_held_off_and_nobody_else(iwf):
 def test_signing_in_leads_back_to_what_was_asked_for_and_never_away(iwf, asked, destination):
     with httpx.Client(base_url=iwf.server.url, trust_env=False) as http:
         assert http.get(f"/?{asked}").status_code == 401
-        assert http.get(iwf.server.login_url).headers["Location"] == destination
+
+        def sign_in():
+            return re.sub(
+                r".iwf-claim=[\w-]+$", "", http.get(iwf.server.login_url).headers["Location"]
+            )
+
+        assert sign_in() == destination
         count = len(iwf.client.device.list())
-        assert http.get(iwf.server.login_url).headers["Location"] == "./"
+        assert sign_in() == "./"
         assert len(iwf.client.device.list()) == count
 
 
@@ -118,8 +141,11 @@ def test_revoking_ends_one_device_at_once_and_for_good(own_iwf, repo):
     iwf.restart()
     assert (lost.get().status_code, kept.get().status_code) == (401, 200)
     assert re.findall(r"^\w{8} ", iwf.run("device", "list").stdout, re.M) == [f"{kept.id} "]
-    forged = {"Cookie": lost.headers["Cookie"].replace(lost.id, kept.id)}
-    assert iwf.http("GET", "/api/tasks", False, forged).status_code == 401
+    for forged in (lost.cookie["Cookie"].replace(lost.id, kept.id), kept.cookie["Cookie"]):
+        assert (
+            iwf.http("GET", "/api/tasks", False, lost.headers | {"Cookie": forged}).status_code
+            == 401
+        )
 
 
 def test_a_new_token_signs_everyone_out_and_leaves_agents_as_they_were(own_iwf, repo, tmp_path):

@@ -44,6 +44,5 @@ def watched(browser, device=DESK, **options):
 @contextmanager
 def signed_in(browser, server, query="", device=DESK, **options):
     with watched(browser, device, **options) as page:
-        page.context.request.get(server.login_url, max_redirects=0)
-        page.goto(f"{server.url}/{query}")
+        page.goto(f"{server.url}/login?token={server.token}&{query.removeprefix('?')}")
         yield page

@@ -16,6 +16,7 @@ class Relay:
         self._era = 0
         self._deliveries = set()
         self._line_free_at = 0
+        self._far_ends = []
         self.up = True
         self.bytes_down = 0
 
@@ -24,12 +25,18 @@ class Relay:
         self.up = False
         self._era += 1
 
+    def time_out(self):
+        """The server's side gives up on what was cut. The browser is not told."""
+        for loop, writer in self._far_ends:
+            loop.call_soon_threadsafe(writer.close)
+
     async def connect(self, reader, writer):
         with suppress(OSError, asyncio.CancelledError):
             if self.up:
                 era = self._era
                 await asyncio.sleep(2 * self._delay)  # the TCP handshake
                 far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._port)
+                self._far_ends.append((asyncio.get_running_loop(), far_writer))
                 up, down = (reader, far_writer, era, False), (far_reader, writer, era, True)
                 await asyncio.gather(self._carry(*up), self._carry(*down))
         writer.close()
@@ -55,6 +62,8 @@ class Relay:
             if era != self._era:
                 # A real peer answers a new request on a connection that it has forgotten by
                 # resetting it; only the websocket, which sends none, stays in the dark.
+                if down and not data:
+                    return
                 if not data or data.startswith(b"GET "):
                     delivery.cancel()
                     raise ConnectionResetError

@@ -3,7 +3,6 @@ import re
 
 import httpx
 import pytest
-from bokeh.util.token import get_token_payload
 from panel.io.server import get_server
 from tornado.httpclient import HTTPClientError, HTTPRequest
 from tornado.ioloop import IOLoop
@@ -12,8 +11,9 @@ from tornado.websocket import websocket_connect
 from iwf.api import declarations
 from iwf.client.server import running_server
 from iwf.web.routes import routes as added_routes
-from tests.support.instance import ROOT, Instance, eventually
-from tests.support.proxy import free_port
+from tests.support.devices import Device, key_in
+from tests.support.instance import Instance
+from tests.support.panel_serve import panel_serve
 
 PAGES = [
     "/",
@@ -25,31 +25,14 @@ PAGES = [
     "/static/js/bokeh.min.js",
     "/api/openapi.json",
 ]
-
-
-def panel_serve(instance, *options):
-    """Returns the address, and the reply to the very first request."""
-    url = f"http://127.0.0.1:{free_port()}"
-    instance.spawn(
-        "panel",
-        "serve",
-        ROOT / "app.py",
-        "--address",
-        "127.0.0.1",
-        "--port",
-        url.rpartition(":")[2],
-        *options,
-    )
-
-    def first_reply():
-        try:
-            return httpx.get(f"{url}/app", trust_env=False, timeout=60)
-        except httpx.ConnectError:
-            return None
-
-    reply = eventually(first_reply, 90)
-    eventually(lambda: "Sign in: " in instance.log)
-    return url, reply
+CODE = [
+    "/",
+    "/app",
+    "/static/js/bokeh.min.js",
+    "/static/extensions/iwf/x",
+    "/worker.js",
+    "/manifest.webmanifest",
+]
 
 
 @pytest.fixture(scope="module", params=["iwf serve", "panel serve"])
@@ -78,11 +61,15 @@ def test_a_route_with_a_credential_of_its_own_refuses_a_wrong_one(served):
         assert statuses - {405} and statuses <= {401, 403, 404, 405}, route.path
 
 
-def test_every_route_is_closed_without_a_credential(served):
+def every_route():
     routes = [(d.method, "/api" + re.sub(r"\{\w+\}", "x", d.path)) for d in declarations().values()]
     added = [re.sub(r"\{\w+\*?\}", "x", r.path) for r in added_routes() if r.audience != "anyone"]
     routes += [(method, path) for path in added for method in ("GET", "POST")]
-    for method, path in [*routes, *(("GET", page) for page in (*PAGES, *bokeh_paths()))]:
+    return [*routes, *(("GET", page) for page in (*PAGES, *bokeh_paths()))]
+
+
+def test_every_route_is_closed_without_a_credential(served):
+    for method, path in every_route():
         for headers in ({}, {"Authorization": "Bearer wrong"}):
             reply = served.http(method, path, signed_in=False, headers=headers)
             assert reply.status_code == 401, (method, path)
@@ -109,17 +96,23 @@ def test_another_site_is_refused_even_with_a_credential(served, headers, status)
         asyncio.run(open_websocket())
 
 
-def test_the_link_becomes_a_cookie_that_the_page_cannot_read(served):
+def test_the_link_becomes_a_cookie_and_once_a_key(served):
     with httpx.Client(trust_env=False, follow_redirects=True, timeout=60) as http:
         assert http.get(f"{served.server.url}/login?token=wrong").status_code == 401
         page = http.get(served.server.login_url)
-        assert (page.status_code, page.url.query) == (200, b"")
         assert "HttpOnly" in page.history[0].headers["Set-Cookie"]
-        assert http.get(f"{served.server.url}/api/tasks").json() == []
-    payload = str(get_token_payload(re.search(r'"token":\s*"([^"]+)"', page.text)[1]))
-    assert "Guard" in payload
-    assert not any(secret in payload for secret in (served.server.token, *http.cookies.values()))
-    assert served.server.token not in served.log
+        key, tasks = {"X-Iwf-Key": key_in(page)}, f"{served.server.url}/api/tasks"
+        assert http.get(tasks, headers=key).json() == []
+        assert key_in(http.get(page.url)) == ""
+    assert httpx.get(tasks, headers=key, trust_env=False).status_code == 401
+    assert served.server.token not in served.log + page.text + str(page.url)
+
+
+def test_the_cookie_alone_opens_only_the_page_s_code(served):
+    cookie = Device(served).cookie
+    for method, path in every_route():
+        status = served.http(method, path, False, cookie).status_code
+        assert status == 401 or path in CODE, (method, path)
 
 
 def test_a_sign_in_code_works_once(served):

@@ -1,6 +1,7 @@
 // Runs beside the page: registers the service worker, and takes part in notifications.
 const ATTENDED_MS = 120_000;
 const RETRY_MS = 3000;
+const SILENCE_MS = 60_000;
 
 // Absent on plain HTTP, except at localhost.
 const workers = navigator.serviceWorker;
@@ -26,16 +27,27 @@ function show(id, notice) {
   });
 }
 
+let socket;
+let watchdog;
+
+/** The server speaks at least once a minute, so a longer silence means a dead network. */
+function expectNews(ms) {
+  clearTimeout(watchdog);
+  watchdog = setTimeout(() => {
+    if (iwf.cutOff) return expectNews(RETRY_MS);
+    iwf.check();
+    listen();
+  }, ms);
+}
+
 function listen() {
-  const socket = new WebSocket(new URL("notices", location.href).href.replace("http", "ws"));
-  socket.onclose = () =>
-    setTimeout(() => {
-      // After a download or a mail link Bokeh takes the page for gone, and reports no lost
-      // connection. This has the page look for itself.
-      dispatchEvent(new Event("online"));
-      listen();
-    }, RETRY_MS);
+  socket?.close();
+  const own = iwf.socket("notices", "iwf");
+  socket = own;
+  expectNews(SILENCE_MS);
+  socket.onclose = () => socket === own && expectNews(RETRY_MS);
   socket.onmessage = ({ data }) => {
+    expectNews(SILENCE_MS);
     for (const { id, notice, due } of JSON.parse(data)) {
       if (due) show(id, notice);
       else if (showing(notice.query)) {
@@ -46,4 +58,5 @@ function listen() {
     }
   };
 }
-listen();
+
+addEventListener("iwf-connection", ({ detail }) => detail.begun && listen());
