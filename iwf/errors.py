@@ -35,7 +35,7 @@ def unavailable(cause: str, remedy: str) -> Refusal:
     return Refusal(cause, remedy, HTTPStatus.SERVICE_UNAVAILABLE)
 
 
-def storage_failed(error: BaseException) -> Refusal:
+def storage_failed(error: BaseException | str) -> Refusal:
     return Refusal(
         f"iwf could not use its files: {error}.",
         "Free some disk space or mend the folder's permissions, then try again.",

@@ -15,6 +15,7 @@ from ..api.task import State, Task
 from ..engine.service import Service
 from ..errors import Refusal
 from ..git.repository import Repository
+from ..landing.worktrees import Worktrees
 from ..workspaces.service import Workspaces
 from . import snapshots
 
@@ -79,11 +80,11 @@ class Retention(Service):
         if not (by_products or words) or not await _has_landed(repository, task):
             return
         if by_products:
-            spent = await snapshots.spent(repository, task, refs)
-            if self._is_over(task):
-                await snapshots.drop(repository, task, spent)
-                for folder in raw:
-                    await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
+            async with self.engine.service(Worktrees).turn_of(task):
+                if self._is_over(task):
+                    await snapshots.thin_out(repository, task, refs)
+                    for folder in raw:
+                        await asyncio.to_thread(shutil.rmtree, folder, ignore_errors=True)
         if words and self._is_over(task):
             agents.transcript(task.id).truncate(0)
             text = f"The transcript was removed {self._transcripts / DAY:g} days after the merge."

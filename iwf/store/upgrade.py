@@ -6,8 +6,9 @@ from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import URL, create_engine
+from sqlalchemy.exc import OperationalError
 
-from ..errors import Refusal
+from ..errors import Refusal, storage_failed
 
 MIGRATIONS = Path(__file__).parent / "migrations"
 
@@ -29,9 +30,12 @@ def upgrade(path: Path, backups: Path) -> None:
         )
     if max(known) in stored:
         return
-    if stored:
-        _back_up(path, backups / f"iwf-{max(stored)}-{time.strftime('%Y%m%d-%H%M%S')}.db")
-    _migrate(path)
+    try:
+        if stored:
+            copy_database(path, backups / f"iwf-{max(stored)}-{time.strftime('%Y%m%d-%H%M%S')}.db")
+        _migrate(path)
+    except OperationalError as error:
+        raise storage_failed(error.orig or error) from error
 
 
 def _stored_revisions(path: Path, backups: Path) -> set[str]:
@@ -41,16 +45,28 @@ def _stored_revisions(path: Path, backups: Path) -> set[str]:
             if "alembic_version" not in tables:
                 return set()
             return {name for (name,) in database.execute("SELECT * FROM alembic_version")}
+    except sqlite3.OperationalError as error:  # the disk is at fault, and the file is sound
+        raise storage_failed(f"{error} ({path})") from error
     except sqlite3.DatabaseError as error:
         raise Refusal(
             f"{path} cannot be read: {error}.", f"Move it away, or put back a copy from {backups}."
         ) from None
 
 
-def _back_up(path: Path, target: Path) -> None:
+def copy_database(path: Path, target: Path) -> None:
+    """Copy it as it is at one instant. Half a copy never bears the name of a whole one."""
     target.parent.mkdir(exist_ok=True)
-    with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(target)) as copy:
-        source.backup(copy)
+    partial = target.with_name("copy.partial")
+    for leftover in target.parent.glob("copy.partial*"):
+        leftover.unlink()
+    partial.touch(mode=0o600)
+    try:
+        with closing(sqlite3.connect(path)) as source, closing(sqlite3.connect(partial)) as copy:
+            source.backup(copy)
+    except sqlite3.OperationalError as error:
+        partial.unlink()
+        raise storage_failed(error) from error
+    partial.rename(target)
 
 
 def _migrate(path: Path) -> None:

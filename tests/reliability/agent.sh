@@ -9,7 +9,7 @@ flock -n 9 || note fault another agent of this task is running
 note start
 
 read_job() {
-  case $1 in *job:*) job=${1#*job:} job=${job%%;*} ;; *) job=again ;; esac
+  case $1 in *job:*) job=${1#*job:} job=${job%%;*} ;; *) job=${IWF_ROLE:-again} ;; esac
   note heard "$job"
 }
 
@@ -25,6 +25,7 @@ work() {
     while [ $((count += 1)) -le $lines ]; do say "$job.$$.$((said += 1))"; done
     sleep $pause
   done
+  [ "${IWF_ROLE:-builder}" = builder ] || return 0 # the other roles may not change code
   mkdir -p work
   echo "$job" >"work/$IWF_TASK.$job.committed"
   case $job in *shared* | again) echo "$IWF_TASK" >shared ;; esac

@@ -32,8 +32,8 @@ from .invariants import PATIENCE_SECONDS, Invariants
 from .workload import Workload, environment
 
 # The most side effects that pass between each tripwire and the kill.
-REACH = {"anywhere": 600, "migration": 16, "merge": 30, "landing": 8, "launch": 25}
-AIMS = ["anywhere"] * 6 + ["merge", "landing", "launch"]
+REACH = {"anywhere": 600, "migration": 16, "merge": 30, "landing": 8, "launch": 25, "handoff": 20}
+AIMS = ["anywhere"] * 6 + ["merge", "landing", "launch", "handoff"]
 LONGEST_LIFE_SECONDS = 300
 
 
@@ -157,8 +157,9 @@ def _under_way(invariants):
     yield from (
         f"while {state}" for state in states & {"starting", "running", "finishing", "merging"}
     )
-    if any(task["step"] for task in open_tasks):
-        yield "in a workflow"
+    for kind, name in (("run", "in a workflow"), ("spec", "in a spec")):
+        if any(task["step"] and task[kind] for task in open_tasks):
+            yield name
 
 
 @click.command()

@@ -27,6 +27,7 @@ TRIPWIRES = {
     "merge": "/_merge",
     "landing": "--ff-only",
     "launch": "INSERT INTO launch",
+    "handoff": "INSERT INTO handoff",
 }
 
 

@@ -1,6 +1,7 @@
 """What must hold whenever the server has died. It is read from the disk, with no server's help."""
 
 import json
+import re
 import shutil
 import sqlite3
 import time
@@ -11,7 +12,7 @@ from pathlib import Path
 from iwf.agents.transcript import Transcript
 from iwf.api.events import Output, Text
 
-from .workload import CLOSED, OWN_FILES
+from .workload import CLOSED, OWN_FILES, ROUTE
 
 PATIENCE_SECONDS = 20
 
@@ -19,7 +20,7 @@ PATIENCE_SECONDS = 20
 class Invariants:
     def __init__(self, work, patience=PATIENCE_SECONDS):
         self.work, self.repo, self.home = work, work.repo, work.iwf.home
-        self.tasks, self.runs, self.format = {}, set(), None
+        self.tasks, self.runs, self.specs, self.handoffs, self.format = {}, set(), {}, [], None
         self._patience = patience
         self._tip = self.repo.tip("main")
         self._verified = set()
@@ -27,8 +28,10 @@ class Invariants:
     def check(self, at_rest=False):
         self._read_database()
         work = self.work
-        lost = work.acknowledged - self.tasks.keys() - self.runs
-        assert not lost, f"Tasks or runs were lost: {lost}"
+        lost = work.acknowledged - self.tasks.keys() - self.runs - self.specs.keys()
+        assert not lost, f"Tasks, runs or specs were lost: {lost}"
+        for key, spec in self.specs.items():
+            self._each_turn_came_once(key, spec, at_rest)
         commits = []
         for task in self.tasks.values():
             notes = work.notes(task["id"])
@@ -74,6 +77,23 @@ class Invariants:
                 documents = ask("SELECT document FROM task WHERE workspace = ?", own)
                 self.tasks = {t["id"]: t for t in (json.loads(text) for (text,) in documents)}
                 self.runs = {run for (run,) in ask("SELECT id FROM run")}
+                if self.work.workspace and path.parent == copy:
+                    self.specs = {
+                        k: json.loads(d) for k, d in ask("SELECT key, document FROM spec")
+                    }
+                    handoffs = ask("SELECT document FROM handoff ORDER BY number")
+                    self.handoffs = [json.loads(text) for (text,) in handoffs]
+
+    def _each_turn_came_once(self, key, spec, at_rest):
+        turns = spec["turns"]
+        route = [turn["role"] if turn["kind"] == "turn" else turn["kind"] for turn in turns]
+        assert route == (ROUTE if at_rest else ROUTE[: len(route)]), f"{key} took the route {route}"
+        assert not any(turn["setbacks"] for turn in turns), f"{key} was set back: {turns}"
+        ended = [turn["task"] for turn in turns if turn["kind"] == "turn" and turn["ended_at"]]
+        handed = [(h["sequence"], h["task"]) for h in self.handoffs if h["spec_key"] == key]
+        assert handed == list(enumerate(ended, 1)), f"{key} has the handoffs {handed} for {ended}"
+        own = {t["id"] for t in self.tasks.values() if t["spec"] == key and t["step"]}
+        assert own == {turn["task"] for turn in turns}, f"{key} has tasks that are no turn of it"
 
     def _agents_ran_once(self, task, notes, at_rest):
         key, allowed = task["id"], self.work.starts_allowed(task)
@@ -119,13 +139,14 @@ class Invariants:
                 lacking = self.work.files_of(task["id"]) - on_base
                 assert not lacking, f"The base is half merged, and lacks {lacking}"
         subjects = self.repo.git("log", "--first-parent", "--format=%s", tip).splitlines()
-        twice = [text for text, times in Counter(subjects).items() if times > 1 and "job:" in text]
+        twice = [text for text, times in Counter(subjects).items() if times > 1]
         assert not twice, f"Merged twice: {twice}"
         self._tip = tip
 
     def _the_checkout_is_intact(self):
         repo = self.repo
         status = repo.git("--no-optional-locks", "status", "--porcelain", "--ignored", "--branch")
+        status = re.sub(r"\n!! \.(directives/|audit/|ops-actions\.json)", "", status)  # the team's
         assert status == "## main\n?? notes.txt\n!! local.env", f"The checkout changed:\n{status}"
         assert {name: repo.read(name) for name in OWN_FILES} == OWN_FILES, "Its own files changed"
         assert repo.read(".git/config") == self.work.config, "Its settings changed"

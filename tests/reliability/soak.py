@@ -74,7 +74,7 @@ def come_to_rest(iwf, work):
     return measure(iwf, work)
 
 
-def soak(folder, seconds, rests, seed=1, pause=1.0, pages=True, tell=print):
+def soak(folder, seconds, rests, seed=1, pause=2.0, pages=True, tell=print):
     """Returns what was measured at each rest."""
     (scratch := Path(folder, "tmp")).mkdir(parents=True)
     keep = f"{KEEP_SECONDS / 86400:.8f}"

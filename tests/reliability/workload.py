@@ -1,5 +1,6 @@
 """A seeded user who keeps tasks, workflows, teams and merges going, and notes what iwf promised."""
 
+import shlex
 from collections import Counter
 from contextlib import suppress
 from itertools import count
@@ -7,12 +8,20 @@ from pathlib import Path
 
 from iwf.api.task import State
 from iwf.errors import Refusal
-from tests.support import workflows
+from tests.support import teams, workflows
 from tests.support.repo import Repo
 
 AGENT = str(Path(__file__).with_name("agent.sh"))
 CLOSED = ("merged", "done", "discarded")
 STUCK = ("failed", "interrupted", "rate_limited")
+ROLES = {
+    "planner": teams.handoff("builder"),
+    "builder": teams.handoff("reviewer"),
+    "reviewer": teams.once(teams.handoff("builder", "failed"), teams.handoff("tester")),
+    "tester": teams.handoff("deployer"),
+    "deployer": teams.handoff("human"),
+}
+ROUTE = ["planner", "builder", "reviewer", "builder", "reviewer", "tester", "gate", "deployer"]
 OWN_FILES = {"notes.txt": "Not committed.\n", "local.env": "Ignored.\n"}
 
 
@@ -20,6 +29,10 @@ def environment(folder):
     """For the server: its `claude` is the cheap agent, which reports to a folder."""
     (witness := Path(folder, "witness")).mkdir(parents=True, exist_ok=True)
     return {"WITNESS": str(witness), "IWF_CLAUDE_BIN": AGENT}
+
+
+def _group(task):
+    return task.run or task.spec
 
 
 class Workload:
@@ -30,6 +43,7 @@ class Workload:
         self.iwf, self.chance, self.most_open, self.keeps_all = iwf, chance, most_open, keeps_all
         self.witness = Path(iwf.env["WITNESS"])
         files = {"shared": "nobody\n", ".gitignore": "local.env\n"}
+        files[".claude/project-config.yaml"] = f"agents:\n  count: {len(ROLES)}\n"
         self.repo = Repo.create(iwf.folder / "my shop", files)
         self.repo.write(OWN_FILES)
         # Now and then git outlives the server that started it.
@@ -38,7 +52,7 @@ class Workload:
         self.config = self.repo.read(".git/config")
         self.workspace, self.open = None, []
         self.acknowledged = set()
-        """The ids of tasks and runs that the server has said it has."""
+        """The ids of tasks, runs and specs that the server has said it has."""
         self.must_hear = set()
         """The messages that it has accepted, as (task, job)."""
         self.restarts = Counter()
@@ -51,7 +65,7 @@ class Workload:
         """Do one thing, or else wait for a change. Returns whether anything is still open."""
         client = self.iwf.client
         if not self.workspace:
-            self.workspace = client.workspace.add(self.repo.path, check="test -s shared").name
+            self.workspace = self._set_up()
         self._number = client.changes.read(after=self._number, task="none").number
         tasks = client.task.list(workspace=self.workspace, state=self._open_states())
         runs = client.run.list(workspace=self.workspace, state=["running", "waiting"], brief=True)
@@ -61,17 +75,26 @@ class Workload:
         moves = [move for task in tasks for move in self._moves(task, adding)]
         if adding and len(tasks) < self.most_open:
             moves += [self._add_task, self._add_task, self._add_talker, self._add_run]
+            moves += [] if any(task.spec for task in tasks) else [self._add_spec]
         if moves:
             self._make(self.chance.choice(moves))
         else:
             client.changes.read(after=self._number, wait=patience)
         return bool(tasks or runs)
 
+    def _set_up(self):
+        client = self.iwf.client
+        name = client.workspace.add(self.repo.path, check="test -s shared").name
+        for role in ROLES.keys() - {agent.name for agent in client.agent.list()}:
+            client.agent.add(role, command=f"{shlex.quote(AGENT)}; {ROLES[role]}")
+        client.team.set(workspace=name)
+        return name
+
     def commit_as_the_user(self):
         name = f"mine/{next(self._jobs)}"
         self.repo.write({name: name})
         self.repo.git("add", name)
-        self.repo.git("commit", "-q", "--no-verify", "-m", "Work by hand")
+        self.repo.git("commit", "-q", "--no-verify", "-m", f"Write {name}")
 
     def _make(self, move):
         try:
@@ -96,7 +119,10 @@ class Workload:
             return move
 
         if task.step:
-            if task.state == "waiting" and not task.runtime:
+            assert task.step != "halt", f"A spec has halted: {task.question}"
+            if task.step == "gate":
+                yield counted("approve", client.spec.approve, task.spec, task=task.id)
+            elif task.state == "waiting" and not task.runtime:
                 yield counted("approve", client.run.approve, task.run, step=task.step)
             return
         has_followers = any(task.id in other.after for other in self.open)
@@ -113,7 +139,7 @@ class Workload:
                     if sends
                     else counted("finish", verbs.finish, task.id)
                 )
-            case "awaiting_review" if chance.random() < 0.1 and not (task.run or has_followers):
+            case "awaiting_review" if chance.random() < 0.1 and not (_group(task) or has_followers):
                 yield counted("discard", verbs.discard, task.id)
                 if not self.keeps_all:
                     yield lambda: (verbs.discard(task.id), verbs.restore(task.id))
@@ -138,7 +164,7 @@ class Workload:
 
     def _add_task(self):
         # One in review may be on its way to being discarded.
-        earlier = [task.id for task in self.open if task.state == "running" and not task.run]
+        earlier = [task.id for task in self.open if task.state == "running" and not _group(task)]
         after = earlier[:1] if self.chance.random() < 0.3 else []
         self._add(self._job("shared", "chatty"), command=AGENT, start=not after, after=after)
 
@@ -162,9 +188,20 @@ class Workload:
             [step("a"), workflows.approval("ok", "a"), step("b", "ok")],
         ]
         agents = [workflows.SHELL | {"command": AGENT}]
-        run = workflows.start(self.iwf, self.repo, *self.chance.choice(shapes), agents=agents)
+        run = workflows.start(
+            self.iwf,
+            self.repo,
+            *self.chance.choice(shapes),
+            agents=agents,
+            name=f"Flow {self._job()}",
+        )
         self.acknowledged.add(run.id)
         self.done["run"] += 1
+
+    def _add_spec(self):
+        spec = self.iwf.client.spec.start(f"A-{self._job()}", workspace=self.workspace)
+        self.acknowledged.add(spec.key)
+        self.done["spec"] += 1
 
     def starts_allowed(self, task):
         return 1 + self.restarts[task["id"]]
@@ -173,7 +210,8 @@ class Workload:
         """The state of the task through which this one's files reach the base."""
         if not task["step"]:
             return task["state"]
-        results = (t for t in tasks.values() if t["run"] == task["run"] and not t["step"])
+        group = task["run"], task["spec"]
+        results = (t for t in tasks.values() if (t["run"], t["spec"]) == group and not t["step"])
         return next((result["state"] for result in results), None)
 
     def files_of(self, task_id):

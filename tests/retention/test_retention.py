@@ -62,7 +62,7 @@ def test_only_the_by_products_of_landed_work_go(new_iwf, repo):
     eventually(lambda: len(iwf.events(squashed)) == 1)
     assert [(refs(repo, t) - {"live"}, raw(iwf, t), iwf.events(t)) for t in kept] == before
     assert refs(repo, rewound) == rewound_refs
-    assert (refs(repo, merged), refs(repo, squashed)) == (set(), {"latest"})
+    assert (refs(repo, merged), refs(repo, squashed)) == (set(), set())
     assert [event.text for event in iwf.events(answer, Output)] == ["Only words"]
     (notice,) = iwf.events(merged)
     assert isinstance(notice, Notice)
@@ -79,10 +79,15 @@ def test_only_the_by_products_of_landed_work_go(new_iwf, repo):
 
 
 def test_transcripts_outlast_snapshots_and_a_step_can_go_on_without_its_refs(own_iwf, repo):
-    run = workflows.finish(own_iwf, repo, workflows.step("one", "echo x | tee -a one"))
+    sides = [workflows.step(name, f"touch {name}") for name in "ab"]
+    join = workflows.step("one", "echo x | tee -a one", "a", "b")
+    run = workflows.finish(own_iwf, repo, join, *sides)
     step = own_iwf.task.show(own_iwf.client.run.merge(run.id).steps[0].task_id)
     age(own_iwf, repo, snapshots=MOMENT, transcripts="forever")
-    assert not refs(repo, step)
+    assert repo.git("for-each-ref", "--format=%(refname)", "refs/iwf") == "refs/iwf/retained"
+    repo.git("reflog", "expire", "--expire=now", "--all")
+    repo.git("gc", "-q", "--prune=now")
+    assert workflows.changed(own_iwf, step.id) == ["one"]
     assert [event.text for event in own_iwf.events(step, Output)] == ["x"]
     own_iwf.task.send(step.id, "cat one")
     eventually(lambda: [e.text for e in own_iwf.events(step, Output)] == ["x", "x", "x", "x"])

@@ -1,0 +1,1 @@
+"""Saving the data folder and all unmerged work to one file, and bringing them back."""
