@@ -11,7 +11,7 @@ Priority = Literal["critical", "warning", "info"]
 Status = Literal["pending", "in_progress", "completed", "skipped"]
 Filter = Literal["all", "critical", "auto-only"]
 ActionId = Annotated[str, about("Such as ops-20260501-001.", min_length=1)]
-Notes = Annotated[str | None, about("What was done, or why not.", max_length=20_000)]
+Notes = Annotated[str, about("What was done, or why not.", max_length=20_000)] | None
 
 
 class OpsAction(Struct, kw_only=True):
