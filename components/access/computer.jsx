@@ -1,8 +1,8 @@
 import { useCall } from "../kit/form.jsx";
-import { Button, Problem } from "../kit/parts.jsx";
+import { Button, Card, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { ago } from "../kit/time.js";
-import { Card, Part, Switch } from "./parts.jsx";
+import { Part, Switch } from "./parts.jsx";
 
 export function Computer() {
   const { data: awake } = useQuery("awake.show", {}, "awake");
@@ -18,8 +18,9 @@ export function Computer() {
   );
   return (
     <Card
+      kind="reach"
       title="The computer"
-      text={
+      about={
         <>
           To have iwf there after a reboot, run <code>iwf service install</code>
         </>

@@ -1,9 +1,9 @@
 import { useEffect, useState } from "preact/hooks";
-import { useCall } from "../kit/form.jsx";
-import { Button, ConfirmButton, Dialog, Field, Problem } from "../kit/parts.jsx";
+import { Select, useCall } from "../kit/form.jsx";
+import { Button, Card, ConfirmButton, Dialog, Field, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { ago } from "../kit/time.js";
-import { Card, Part, thisDevice } from "./parts.jsx";
+import { Part, thisDevice } from "./parts.jsx";
 
 const LOCAL = ["localhost", "127.0.0.1", "[::1]"];
 
@@ -32,7 +32,7 @@ export function Devices({ urls }) {
     </ConfirmButton>
   );
   return (
-    <Card title="Devices" text="Each of these can run commands as you." action={pair}>
+    <Card kind="reach" title="Devices" about="Each of these can run commands as you." action={pair}>
       <ul class="devices">
         {devices.map((device) => (
           <Device key={device.id} device={device} call={call} />
@@ -108,11 +108,7 @@ function Pairing({ urls, paired, onClose }) {
       {!paired && pairing === null && <p class="muted">The code has expired.</p>}
       {!paired && choices.length > 1 && (
         <Field label="Address">
-          <select class="input" value={url} onChange={({ target }) => setUrl(target.value)}>
-            {choices.map((choice) => (
-              <option key={choice}>{choice}</option>
-            ))}
-          </select>
+          <Select options={choices} value={url} onChange={({ target }) => setUrl(target.value)} />
         </Field>
       )}
       <Problem error={refusal} />

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { useCall } from "../kit/form.jsx";
-import { Button, Field, Problem } from "../kit/parts.jsx";
-import { Card, Part, Switch } from "./parts.jsx";
+import { Button, Card, Field, Problem } from "../kit/parts.jsx";
+import { Part, Switch } from "./parts.jsx";
 
 export function Network({ network: read }) {
   // A reply is newer than what was read, until that is read again.
@@ -12,7 +12,7 @@ export function Network({ network: read }) {
     ? "Other devices reach iwf at"
     : "Only this computer can reach iwf.";
   return (
-    <Card title="Network access" text={network ? reach : "Looking at the network…"}>
+    <Card kind="reach" title="Network access" about={network ? reach : "Looking at the network…"}>
       {network?.urls.length > 0 && (
         <div class="addresses">
           {network.urls.map((url) => (

@@ -1,9 +1,9 @@
 import { useState } from "preact/hooks";
 import { useCall } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Problem } from "../kit/parts.jsx";
+import { Button, Card, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
-import { Card, Part, Switch, thisDevice } from "./parts.jsx";
+import { Part, Switch, thisDevice } from "./parts.jsx";
 
 const WANTED = "iwf.notify";
 const KINDS = {
@@ -89,7 +89,11 @@ export function Notifications() {
     </>
   );
   return (
-    <Card title="Notifications" text="One for each event, and none for the task on your screen.">
+    <Card
+      kind="reach"
+      title="Notifications"
+      about="One for each event, and none for the task on your screen."
+    >
       <div class="kinds">
         {Object.entries(KINDS).map(([kind, label]) => (
           <label key={kind} class="row">

@@ -3,19 +3,6 @@ import { useState } from "preact/hooks";
 
 export const thisDevice = () => document.querySelector('meta[name="iwf-device"]')?.content;
 
-export const Card = ({ title, text, action, children }) => (
-  <section class="card stack reach" aria-label={title}>
-    <div class="row wrap">
-      <div class="words">
-        <h2>{title}</h2>
-        {text && <p class="muted">{text}</p>}
-      </div>
-      {action}
-    </div>
-    {children}
-  </section>
-);
-
 export const Part = ({ title, text, action, children }) => (
   <div class="part stack">
     <div class="row">

@@ -11,7 +11,7 @@ _ROBOT = "M5 9h14v10H5zM12 9V5M9.5 13.5v1M14.5 13.5v1M2 13v3M22 13v3"
 
 
 class Agents(View):
-    screen = Screen("agents", "Agents", "main", _ROBOT, 60)
+    screen = Screen("agents", "Agents", "main", _ROBOT, 72)
 
     async def feed(self) -> None:
         changes = await self.ask(ReadChanges(task=""))

@@ -101,11 +101,7 @@ export function AgentEditor({ agent, agents, runtimes, library, close }) {
         <ModelFields choice={choice} />
       </div>
       <Field label="Role">
-        <textarea
-          class="input grows role"
-          placeholder="Instructions for every task"
-          {...bind("role")}
-        />
+        <textarea class="input grows" placeholder="Instructions for every task" {...bind("role")} />
       </Field>
       <Variables pairs={pairs} onChange={setPairs} />
       <details class="more">

@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
+import { useDraft } from "../kit/draft.js";
 import { FormDialog } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Field, useDraft } from "../kit/parts.jsx";
+import { Field } from "../kit/parts.jsx";
 
 export function InstructionsEditor({ file, close }) {
   const link = useLink();

@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
-import { Code } from "../diff/lines.jsx";
+import { PlainLines } from "../diff/lines.jsx";
 import { AgentInput } from "../kit/agent_input.jsx";
+import { Cost } from "../kit/facts.jsx";
 import { useLink, usePushed } from "../kit/mount.jsx";
-import { Button, Counts, Dialog, money, Problem, plural, StateLabel } from "../kit/parts.jsx";
+import { Button, Counts, Dialog, Icon, Problem, plural, StateLabel } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 
 export { default as css } from "./view.css";
@@ -17,11 +18,7 @@ function Lines({ id, file: { path, old_blob, new_blob } }) {
   if (!data) return error ? <Problem error={error} /> : <p class="muted">Loading…</p>;
   return (
     <>
-      {data.lines.map((line) => (
-        <div key={`${line[0]} ${line[1]} ${line[2]}`} class={`line ${line[0]}-line`}>
-          {line[0] === "gap" ? <code>⋯</code> : <Code line={line} />}
-        </div>
-      ))}
+      <PlainLines lines={data.lines} />
       {data.total > LINES_SHOWN && <p class="muted">The rest is in its review.</p>}
     </>
   );
@@ -32,7 +29,8 @@ function FileRow({ path, versions, opened }) {
   return (
     <>
       <div class="path">
-        <button type="button" aria-expanded={open} onClick={() => setOpen(!open)}>
+        <button type="button" class="row" aria-expanded={open} onClick={() => setOpen(!open)}>
+          <Icon name="chevron" />
           {path}
         </button>
       </div>
@@ -79,7 +77,7 @@ function Card({ attempt: { task, reason }, rank, contest, close }) {
         <StateLabel state={task.state} />
         <Checks checks={task.checks} />
         <Counts added={task.lines_added} removed={task.lines_removed} />
-        {task.cost_usd !== null && <span class="numbers">{money(task.cost_usd)}</span>}
+        <Cost task={task} />
       </div>
       {(reason || task.error) && <p class="reason">{reason ?? task.error.split("\n")[0]}</p>}
       <div class="row">

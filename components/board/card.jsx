@@ -1,5 +1,5 @@
-import { agentOf, Cost, Silence } from "../kit/facts.jsx";
-import { Counts, capitalised, plural, StateLabel } from "../kit/parts.jsx";
+import { agentOf, Cost, Hazards, Silence } from "../kit/facts.jsx";
+import { Counts, StateLabel } from "../kit/parts.jsx";
 
 export const face = (card) => (
   <>
@@ -15,22 +15,8 @@ export const face = (card) => (
       )}
       <Cost task={card} />
       <Silence task={card} />
-      {card.conflicts_with && (
-        <span
-          class="tag clash"
-          title={`Would conflict with ${plural(card.conflicts_with.length, "task")}`}
-        >
-          {plural(card.conflicts_with.length, "conflict")}
-        </span>
-      )}
-      {card.base_conflicts && !card.conflicts_with && (
-        <span class="tag clash clip">Clashes with {card.base}</span>
-      )}
-      {card.risk && card.state !== "merged" && (
-        <span class="tag clip" data-risk={card.risk} title="Risk">
-          {capitalised(card.risk.toLowerCase())} risk
-        </span>
-      )}
+      <Hazards task={card} />
+      {card.rivals && <span class="tag clip">Best of {card.rivals.length + 1}</span>}
     </span>
   </>
 );

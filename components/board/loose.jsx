@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { followDrag } from "../kit/hooks.js";
 import { Button, Icon } from "../kit/parts.jsx";
 import { face, Tick } from "./card.jsx";
@@ -11,6 +11,10 @@ const INTO_GRAPH = "M4 12h11M11 7l5 5-5 5M20 5v14";
 export function Cards({ cards, places, selected, picked, onOpen, onPick, edits, graph }) {
   const [shown, setShown] = useState(PAGE);
   const [held, setHeld] = useState();
+  const list = useRef();
+  useLayoutEffect(() => {
+    list.current.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }, [selected]);
   const drag = (event, card) => {
     if (event.button || !graph?.current || event.pointerType === "touch") return;
     const move = ({ clientX, clientY }) => setHeld({ card, at: `${clientX}px ${clientY}px` });
@@ -25,7 +29,7 @@ export function Cards({ cards, places, selected, picked, onOpen, onPick, edits, 
   const click = (event, id) =>
     event.shiftKey || event.ctrlKey || event.metaKey ? onPick([id]) : onOpen(id);
   return (
-    <div class="list">
+    <div class="list" ref={list}>
       {cards.slice(0, shown).map((card) => (
         <div
           key={card.id}

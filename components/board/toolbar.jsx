@@ -3,6 +3,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { useRemembered } from "../kit/hooks.js";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Icon } from "../kit/parts.jsx";
+import { useResize } from "../kit/reading.js";
 
 const UNDO = "M9 14L4 9l5-5M4 9h10a6 6 0 010 12h-3";
 const FILTER = "M4 6h16M7 12h10M10 18h4";
@@ -41,17 +42,20 @@ function Filter({ hidden }) {
 export function Toolbar({ board: { workspace, workspaces, hidden }, edits }) {
   const link = useLink();
   const chips = useRef();
-  useLayoutEffect(() => {
+  const centre = () => {
+    const { offsetLeft = 0, offsetWidth = 0 } = chips.current.querySelector("[aria-current]") ?? {};
     chips.current.scrollLeft =
-      (chips.current.querySelector("[aria-current]")?.offsetLeft ?? 0) - 60;
-  }, [workspace]);
+      offsetLeft - Math.max(0, chips.current.clientWidth - offsetWidth) / 2;
+  };
+  useResize(chips, centre);
+  useLayoutEffect(centre, [workspace]);
   const choose = (name) => {
     link.act("switch", name);
     link.navigate({ workspace: name, task: null, view: null });
   };
   return (
     <header class="toolbar row">
-      <nav class="chips row" aria-label="Boards" ref={chips}>
+      <nav class="chips row sideways" aria-label="Boards" ref={chips}>
         {workspaces.map((name) => (
           <button
             type="button"

@@ -1,4 +1,5 @@
 import { useCallback, useEffect, useMemo, useRef, useState } from "preact/hooks";
+import { Select } from "../kit/form.jsx";
 import { isTyping, usePhone, useRemembered, useSize } from "../kit/hooks.js";
 import { useFeed, useLink, useParam } from "../kit/mount.jsx";
 import { Button, Empty, Failed, Icon, Loading } from "../kit/parts.jsx";
@@ -43,18 +44,12 @@ function ArrowMenu({ edge, target, edits }) {
   return (
     <>
       {target.verbs?.includes("edit") && (
-        <select
-          class="input"
+        <Select
           aria-label="Start the next task"
+          options={Object.entries(CONDITIONS)}
           value={edge.on}
           onChange={(event) => edits.retype(edge, event.target.value)}
-        >
-          {Object.entries(CONDITIONS).map(([on, name]) => (
-            <option key={on} value={on}>
-              {name}
-            </option>
-          ))}
-        </select>
+        />
       )}
       <Button kind="quiet danger" onClick={() => edits.unlink(edge)}>
         Delete arrow

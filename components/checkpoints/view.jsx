@@ -1,8 +1,9 @@
 import { useState } from "preact/hooks";
 import { AgentInput } from "../kit/agent_input.jsx";
+import { useDraft } from "../kit/draft.js";
 import { FormDialog } from "../kit/form.jsx";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { Button, Counts, Empty, Failed, Field, Loading, plural, useDraft } from "../kit/parts.jsx";
+import { Button, Counts, Empty, Failed, Field, Loading, plural } from "../kit/parts.jsx";
 
 export { default as css } from "./view.css";
 

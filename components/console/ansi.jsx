@@ -20,8 +20,31 @@ function colourOf(named, rgb) {
   return /^[\d, ]+$/.test(rgb) ? `color-mix(in srgb, rgb(${rgb}) 55%, var(--ink))` : null;
 }
 
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these set colours and styles
+const STYLING = /\x1b\[[\d;]*m/g;
+const RESETS = /^.\[0*[;m]/;
+const MOST_IN_FORCE = 16;
+
+/** The codes that are still in force at the end of `printed`, to put before what follows it. */
+export function inForce(printed) {
+  const codes = new Set();
+  for (const [code] of printed.matchAll(STYLING)) {
+    if (RESETS.test(code)) codes.clear();
+    codes.delete(code);
+    if (!/^.\[0*m/.test(code)) codes.add(code);
+  }
+  return [...codes].slice(-MOST_IN_FORCE).join("");
+}
+
 /** A progress bar redraws its line. Only the last state is kept. */
-const lastState = (line) => line.split("\r").findLast(Boolean) ?? "";
+function lastState(line) {
+  const states = line.split("\r");
+  const last = Math.max(
+    states.findLastIndex((state) => state.replace(STYLING, "")),
+    0,
+  );
+  return inForce(states.slice(0, last).join("")) + states.slice(last).join("");
+}
 
 export function ansi(printed) {
   const text = printed.includes("\r") ? printed.split("\n").map(lastState).join("\n") : printed;

@@ -1,42 +1,44 @@
 import { useRef, useState } from "preact/hooks";
+import { invitation, useAnswers } from "../kit/answers.jsx";
+import { useDraft } from "../kit/draft.js";
 import { useLink } from "../kit/mount.jsx";
-import { Button, useDraft } from "../kit/parts.jsx";
-import { byTouch } from "../kit/reading.js";
-import { Attachments, useAttachments } from "../task_form/attachments.jsx";
+import { Button } from "../kit/parts.jsx";
+import { sends } from "../kit/reading.js";
+import { Attachments } from "../task_form/attachments.jsx";
 import { useCompletion } from "./completion.js";
 import { Question } from "./question.jsx";
 import { Queue } from "./standing.jsx";
 
 function placeholderFor({ question, state }) {
-  if (question)
-    return question.kind === "permission" ? "Or deny, and say why" : "Or write your own answer";
+  if (question) return invitation(question);
   return `${state === "awaiting_review" ? "Ask for changes" : "Message the agent"} · @ for files`;
 }
 
+export const takesMessages = ({ verbs, can }) =>
+  verbs.includes("send") && (can.includes("messages") || !verbs.includes("abort"));
+
 /** `children` are the console's tools, which share its last row. */
-export function Composer({ task, commands, children }) {
-  const { id, question, verbs, can, state } = task;
+export function Composer({ task, files, commands, children }) {
+  const { id, question, can, state } = task;
   const link = useLink();
   const box = useRef();
+  const answers = useAnswers(task);
   const [text, setText] = useDraft(`message.${id}`);
   const [sending, setSending] = useState(false);
-  const files = useAttachments();
-  const completion = useCompletion(id, box, text, setText, commands);
-  const takesMessages =
-    verbs.includes("send") && (can.includes("messages") || !verbs.includes("abort"));
-  if (!takesMessages && !question) return <div class="row tools">{children}</div>;
 
-  const answer = (reply) => link.attempt("task.answer", { id, text: reply, question: question.id });
+  const completion = useCompletion(id, box, text, setText, commands);
+
+  if (!takesMessages(task) && !question) return <div class="row tools">{children}</div>;
+
   const ready = text.trim() && !files.busy && !sending;
   const submit = async (follow_up = false) => {
     if (!ready) return;
     setSending(true);
     const sent = question
-      ? await answer(question.kind === "permission" ? `deny: ${text}` : text)
+      ? await answers.write(text)
       : await link.attempt("task.send", { id, text, follow_up, attach: files.ids });
     // What was typed in the meantime stays.
-    const now = box.current?.value ?? text;
-    if (sent) setText(now.startsWith(text) ? now.slice(text.length) : now);
+    if (sent) setText((now) => (now.startsWith(text) ? now.slice(text.length) : now));
     if (sent && !question) files.clear();
     setSending(false);
   };
@@ -44,17 +46,15 @@ export function Composer({ task, commands, children }) {
   const steers = midTurn && can.includes("steer");
   const onKeyDown = (event) => {
     if (completion.onKeyDown(event)) return;
-    // On a touch keyboard, Enter is the only way to a new line.
-    if (event.key !== "Enter" || event.shiftKey || event.isComposing || byTouch()) return;
+    if (!sends(event)) return;
     event.preventDefault();
     submit(midTurn && (event.altKey || !steers));
   };
-  const takeBack = (withdrawn) =>
-    setText([withdrawn, box.current.value].filter(Boolean).join("\n\n"));
+  const takeBack = (withdrawn) => setText((now) => [withdrawn, now].filter(Boolean).join("\n\n"));
   return (
     <>
       <Queue task={task} takeBack={takeBack} />
-      {question && <Question key={question.id} question={question} answer={answer} />}
+      {question && <Question key={question.id} task={task} />}
       <div class="composer">
         {completion.list}
         <textarea
@@ -70,7 +70,6 @@ export function Composer({ task, commands, children }) {
           }}
           onKeyDown={onKeyDown}
           {...completion.field}
-          {...(question ? {} : files.handlers)}
         />
         <div class="row tools">
           {question ? (

@@ -1,6 +1,6 @@
 // An agent's edit as a small diff.
 import { useEffect, useRef, useState } from "preact/hooks";
-import { Code } from "../diff/lines.jsx";
+import { PlainLines } from "../diff/lines.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Problem, plural } from "../kit/parts.jsx";
 import { useNear } from "../kit/reading.js";
@@ -27,11 +27,7 @@ export function EditDiff({ edit, named, whole }) {
   return (
     <div class="edit" ref={element} style={lines || error ? "" : `min-height:${expected()}px`}>
       {named && <div class="edit-path clip">{edit.path}</div>}
-      {lines?.map((line, index) => (
-        <div key={index} class={`line ${line[0]}-line`}>
-          {line[0] === "gap" ? <code>⋯</code> : <Code line={line} />}
-        </div>
-      ))}
+      {lines && <PlainLines lines={lines} />}
       <Problem error={error} />
       {lines?.length < total && (
         <button

@@ -1,12 +1,7 @@
-import { useState } from "preact/hooks";
-import { Button, capitalised } from "../kit/parts.jsx";
+import { Options } from "../kit/answers.jsx";
 import { EditDiff } from "./edit.jsx";
 
-export function Question({ question, answer }) {
-  const [picked, setPicked] = useState([]);
-  const toggle = (option) =>
-    setPicked(picked.includes(option) ? picked.filter((o) => o !== option) : [...picked, option]);
-  const permission = question.kind === "permission";
+export function Question({ task, task: { question } }) {
   return (
     <section class="question stack" data-state="waiting" aria-label="Question">
       <strong>{question.text}</strong>
@@ -27,25 +22,7 @@ export function Question({ question, answer }) {
         </div>
       )}
       <div class="row wrap">
-        {question.options.map((option, index) => (
-          <Button
-            key={option}
-            kind={permission && index === 0 ? "primary" : ""}
-            aria-pressed={question.multiple ? picked.includes(option) : undefined}
-            onClick={() => (question.multiple ? toggle(option) : answer(option))}
-          >
-            {permission ? capitalised(option) : option}
-          </Button>
-        ))}
-        {question.multiple && (
-          <Button
-            kind="primary"
-            disabled={!picked.length}
-            onClick={() => answer(picked.join(", "))}
-          >
-            Answer
-          </Button>
-        )}
+        <Options task={task} />
       </div>
     </section>
   );

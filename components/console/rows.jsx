@@ -3,7 +3,7 @@ import { useEffect, useState } from "preact/hooks";
 import { ICONS } from "../kit/icons.js";
 import { Icon, money, plural } from "../kit/parts.jsx";
 import { moment } from "../kit/time.js";
-import { ansi } from "./ansi.jsx";
+import { ansi, inForce } from "./ansi.jsx";
 import { EditDiff } from "./edit.jsx";
 import { Markdown } from "./markdown.jsx";
 import { STANDING } from "./window.js";
@@ -20,15 +20,23 @@ const GLYPHS = {
   other: "M12 4l7 4v8l-7 4-7-4V8z",
 };
 
+const drawn = new WeakMap();
+
 function arrange(items) {
   const rows = [];
   const calls = new Map();
+  let colours = {};
   for (const item of items) {
     const siblings = calls.get(item.parent)?.children ?? rows;
     const call = item.type === "tool_result" && calls.get(item.id);
     if (call) call.result = item;
     else if (!STANDING.has(item.type)) {
       const row = { item, children: [], orphan: item.parent && siblings === rows };
+      if (item.type === "output") {
+        // Where the rows above have been dropped, a line keeps the colours that it had.
+        row.colours = colours[item.stream] ?? drawn.get(item)?.colours ?? "";
+        colours[item.stream] = inForce(row.colours + item.text);
+      } else if (item.type === "turn_ended") colours = { stdout: "", stderr: "" };
       if (item.type === "tool_call") calls.set(item.id, row);
       if (item.type === "turn_ended" && siblings.at(-1)?.item.type === "usage")
         row.result = siblings.pop().item;
@@ -154,7 +162,7 @@ function content(row, found, shared) {
         </Fold>
       );
     case "output":
-      return <pre class={item.stream}>{[ansi(item.text) || " ", rest]}</pre>;
+      return <pre class={item.stream}>{[ansi(row.colours + item.text), rest]}</pre>;
     case "message":
       return [
         item.text.trimEnd(),
@@ -184,16 +192,18 @@ function content(row, found, shared) {
   }
 }
 
-const drawn = new WeakMap();
-
 /** Preact skips a node that it has seen, so only changed rows cost anything. */
 function draw(row, shared) {
-  const { item, result, children, orphan } = row;
+  const { item, result, children, orphan, colours } = row;
   if (item.type === "usage") return null;
   const found = holds(row, shared.found);
   const before = drawn.get(item);
   const same =
-    before && before.result === result && before.found === found && before.orphan === orphan;
+    before &&
+    before.result === result &&
+    before.found === found &&
+    before.orphan === orphan &&
+    before.colours === colours;
   if (same && !children.length) return before.node;
   const node = (
     <div
@@ -203,7 +213,7 @@ function draw(row, shared) {
       {content(row, found, shared)}
     </div>
   );
-  drawn.set(item, { node, result, found, orphan });
+  drawn.set(item, { node, result, found, orphan, colours });
   return node;
 }
 

@@ -49,7 +49,7 @@ export function Standing({ standing: { todos, subagents } }) {
 }
 
 export function ContextUse({ context }) {
-  if (!context) return null;
+  if (!context || (!context.size && context.used < 1000)) return null;
   const { used, size } = context;
   const share = size ? used / size : 0;
   const title = `${used.toLocaleString()}${size ? ` of ${size.toLocaleString()}` : ""} tokens of context in use`;

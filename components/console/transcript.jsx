@@ -43,10 +43,13 @@ export function Transcript({ held, found, forget, task }) {
   const seen = useRef({ top: 0 });
   const [away, setAway] = useState(false);
   const atEnd = log.end >= log.total;
+  // That one stands below, with its answers.
+  const isOpenQuestion = ({ question }) => question && question.id === task?.question?.id;
   const stick = () => {
     if (!following.current) return;
     box.current.scrollTop = box.current.scrollHeight;
-    seen.current.top = box.current.scrollTop; // not the reader's own scrolling
+    // This is not the reader's own scrolling.
+    Object.assign(seen.current, { top: box.current.scrollTop, height: box.current.scrollHeight });
   };
   useResize(box, stick);
   useResize(content, stick);
@@ -104,6 +107,10 @@ export function Transcript({ held, found, forget, task }) {
     const below = scrollHeight - scrollTop - clientHeight;
     const up = scrollTop < seen.current.top;
     seen.current.top = scrollTop;
+    // Rows that come and go move the view too, which must not pass for the reader's leaving.
+    if (following.current && !seen.current.byHand && scrollHeight !== seen.current.height)
+      return stick();
+    if (!following.current && atEnd && below < 2) seen.current.byHand = false;
     if (below < (up ? 2 : NEAR_PIXELS)) following.current = atEnd && !found?.query;
     else if (up) following.current = false;
     setAway(!following.current);
@@ -115,6 +122,7 @@ export function Transcript({ held, found, forget, task }) {
     seen.current.byHand = true;
   };
   const toEnd = () => {
+    seen.current.byHand = false;
     following.current = true;
     setAway(false);
     forget();
@@ -129,7 +137,7 @@ export function Transcript({ held, found, forget, task }) {
   return (
     <div class="body">
       <section
-        class="transcript scroller"
+        class={away ? "transcript scroller" : "transcript scroller following"}
         aria-label="Conversation"
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
         tabIndex={0}
@@ -138,6 +146,7 @@ export function Transcript({ held, found, forget, task }) {
         onWheel={byHand}
         onTouchMove={byHand}
         onKeyDown={byHand}
+        onPointerDown={(event) => event.target === box.current && byHand()}
         onClickCapture={onClick}
       >
         <div ref={content}>
@@ -148,7 +157,10 @@ export function Transcript({ held, found, forget, task }) {
           )}
           <div role="log" aria-label="Transcript">
             {task?.prompt && !log.total && <div class="event message">{task.prompt}</div>}
-            {drawRows(log.items, { found: found?.event, complete: held.complete })}
+            {drawRows(
+              log.items.filter((item) => !isOpenQuestion(item)),
+              { found: found?.event, complete: held.complete },
+            )}
           </div>
           {!atEnd && away && (
             <Button kind="quiet paging" onClick={() => page(held.later)}>

@@ -2,7 +2,8 @@ import { useEffect, useState } from "preact/hooks";
 import { useFeed, useParam } from "../kit/mount.jsx";
 import { Button, Empty, Failed, Icon, Loading } from "../kit/parts.jsx";
 import { useKeys } from "../kit/reading.js";
-import { Composer } from "./composer.jsx";
+import { useAttachments } from "../task_form/attachments.jsx";
+import { Composer, takesMessages } from "./composer.jsx";
 import { Raw } from "./raw.jsx";
 import { Search } from "./search.jsx";
 import { ContextUse, Standing } from "./standing.jsx";
@@ -22,6 +23,7 @@ function Conversation({ held, task, wanted }) {
     setMode(mode === next ? undefined : next);
     setFound();
   };
+  const files = useAttachments(`message.${log.id}`);
   useKeys({ "/": () => setMode("search") });
   const tools = (
     <>
@@ -38,7 +40,10 @@ function Conversation({ held, task, wanted }) {
     </>
   );
   return (
-    <div class="sheet console">
+    <div
+      class="sheet console"
+      {...(task && takesMessages(task) && !task.question && files.handlers)}
+    >
       {mode === "raw" ? (
         <Raw id={log.id} />
       ) : (
@@ -49,7 +54,7 @@ function Conversation({ held, task, wanted }) {
         <div class="dock" hidden={mode === "search"}>
           <Standing standing={standing} />
           {task && (
-            <Composer task={task} commands={standing.slash_commands?.commands}>
+            <Composer task={task} files={files} commands={standing.slash_commands?.commands}>
               {tools}
             </Composer>
           )}

@@ -1,7 +1,9 @@
 // Comments under their lines, and sending them all as one review.
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useDraft } from "../kit/draft.js";
+import { FormDialog } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Dialog, Problem, plural, useDraft } from "../kit/parts.jsx";
+import { Button, plural } from "../kit/parts.jsx";
 
 const submits = (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey);
 
@@ -118,14 +120,13 @@ export function Thread({ id, items, compose, quoted }) {
 export function SendReview({ id, comments, close }) {
   const link = useLink();
   const [summary, setSummary] = useDraft(`review.${id}`);
-  const [error, setError] = useState();
-  const send = () =>
-    link.call("task.review", { id, summary }).then(() => {
-      setSummary("");
-      close();
-    }, setError);
+
+  const send = () => link.call("task.review", { id, summary }).then(() => setSummary(""));
   return (
-    <Dialog
+    <FormDialog
+      verb="Send to the agent"
+      disabled={!comments.length && !summary.trim()}
+      onSubmit={send}
       title={comments.length ? `Send ${plural(comments.length, "comment")}` : "Ask for changes"}
       onClose={close}
     >
@@ -135,21 +136,8 @@ export function SendReview({ id, comments, close }) {
         placeholder="Anything to say about the whole?"
         value={summary}
         onInput={({ target }) => setSummary(target.value)}
-        onKeyDown={(event) => submits(event) && send()}
       />
       {comments.length > 0 && <Thread id={id} items={comments} quoted />}
-      <Problem error={error} />
-      <div class="actions">
-        <Button onClick={close}>Cancel</Button>
-        <Button
-          kind="primary"
-          title="Ctrl+Enter"
-          disabled={!comments.length && !summary.trim()}
-          onClick={send}
-        >
-          Send to the agent
-        </Button>
-      </div>
-    </Dialog>
+    </FormDialog>
   );
 }

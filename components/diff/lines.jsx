@@ -40,3 +40,11 @@ export function Code({ line: [kind, , , spans] }) {
     </code>
   );
 }
+
+/** Lines with no numbers, which take no comments. */
+export const PlainLines = ({ lines }) =>
+  lines.map((line, index) => (
+    <div key={index} class={`line ${line[0]}-line`}>
+      {line[0] === "gap" ? <code>⋯</code> : <Code line={line} />}
+    </div>
+  ));

@@ -1,7 +1,7 @@
 // What the reviewer has marked, folded and written.
 import { useEffect, useMemo, useState } from "preact/hooks";
+import { useDraft } from "../kit/draft.js";
 import { useLink } from "../kit/mount.jsx";
-import { useDraft } from "../kit/parts.jsx";
 
 const LOOK_MS = 1000;
 const NO_THREADS = new Map();

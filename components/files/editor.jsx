@@ -1,7 +1,8 @@
 // One open file. Unsaved text outlasts a reload, and a change on disk is never overwritten unseen.
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useDraft } from "../kit/draft.js";
 import { useLink } from "../kit/mount.jsx";
-import { Button, ConfirmButton, Empty, Loading, useDraft } from "../kit/parts.jsx";
+import { Button, ConfirmButton, Empty, Loading } from "../kit/parts.jsx";
 import { byTouch } from "../kit/reading.js";
 import { Code } from "./code.js";
 

@@ -1,9 +1,11 @@
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
 import { fileChoice, useChoices, useFoundFiles } from "../kit/choices.jsx";
+import { useDraft } from "../kit/draft.js";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { Button, Empty, Loading, useDraft } from "../kit/parts.jsx";
+import { Button, Empty, Loading } from "../kit/parts.jsx";
 import { useKeys } from "../kit/reading.js";
 import { Tree } from "../kit/tree.jsx";
+import { WorkspaceSwitch } from "../kit/workspace.jsx";
 import { Editor } from "./editor.jsx";
 
 export { default as css } from "./view.css";
@@ -51,6 +53,7 @@ function Side({ root, listing, path, open, finder }) {
   return (
     <div class="side">
       <div class="finder">
+        <WorkspaceSwitch value={root.workspace} />
         <input
           class="input"
           aria-label="Find a file"

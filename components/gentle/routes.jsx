@@ -1,4 +1,5 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Select } from "../kit/form.jsx";
 import { capitalised } from "../kit/parts.jsx";
 
 const EFFORTS = ["off", "minimal", "low", "medium", "high", "xhigh", "max"];
@@ -34,20 +35,13 @@ function Row({ role, route, onSave }) {
         onInput={({ target }) => setDraft({ ...draft, model: target.value })}
         onChange={({ target }) => save({ model: target.value || null })}
       />
-      <select
-        class="input"
+      <Select
         aria-label={`Effort of ${role.name}`}
         data-inherited={!effort}
+        options={[["", "Inherit"], ...EFFORTS.map((level) => [level, capitalised(level)])]}
         value={effort ?? ""}
         onChange={({ target }) => save({ effort: target.value || null })}
-      >
-        <option value="">Inherit</option>
-        {EFFORTS.map((level) => (
-          <option key={level} value={level}>
-            {capitalised(level)}
-          </option>
-        ))}
-      </select>
+      />
     </div>
   );
 }

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
-import { FormDialog } from "../kit/form.jsx";
+import { FormDialog, Segments } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, ConfirmButton, Empty, Loading, Problem } from "../kit/parts.jsx";
+import { Button, ConfirmButton, Empty, Loading, PageHead, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { download } from "../kit/transfer.js";
 import { NameDialog, RoleDialog } from "./dialogs.jsx";
@@ -195,29 +195,16 @@ export default function Gentle() {
   const broken = file.error ?? roles.error;
   return (
     <div class="page">
+      <PageHead title="Gentle AI" about="The model and effort of each of its roles.">
+        <Button
+          icon="plus"
+          onClick={() => setDialog(<RoleDialog onRole={addRole} onClose={close} />)}
+        >
+          New role
+        </Button>
+      </PageHead>
       <div class="stack">
-        <div class="row">
-          <div class="tabs grow" role="tablist">
-            {Object.keys(TABS).map((one) => (
-              <button
-                key={one}
-                type="button"
-                role="tab"
-                aria-selected={one === tab}
-                onClick={() => open(one)}
-              >
-                {one}
-              </button>
-            ))}
-          </div>
-          <Button
-            kind="quiet"
-            icon="plus"
-            onClick={() => setDialog(<RoleDialog onRole={addRole} onClose={close} />)}
-          >
-            New role
-          </Button>
-        </div>
+        <Segments label="View" options={Object.keys(TABS)} value={tab} onChange={open} />
         <div class="notice" hidden={!(broken ?? error)}>
           <Problem error={broken ?? error} />
         </div>

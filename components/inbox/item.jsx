@@ -1,7 +1,10 @@
 import { useState } from "preact/hooks";
-import { Cost, Elapsed } from "../kit/facts.jsx";
+import { invitation, Options, useAnswers } from "../kit/answers.jsx";
+import { useDraft } from "../kit/draft.js";
+import { Cost, Elapsed, Hazards } from "../kit/facts.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Counts, capitalised, plural, useDraft } from "../kit/parts.jsx";
+import { Button, Counts, capitalised, plural, StateLabel } from "../kit/parts.jsx";
+import { sends } from "../kit/reading.js";
 import { Verb, viewFor } from "../kit/verbs.jsx";
 
 const LABELS = {
@@ -29,10 +32,7 @@ function Reply({ task, label, placeholder, send }) {
     if (await send(text)) setText("");
     setSending(false);
   };
-  const onKeyDown = (event) => {
-    const typing = event.shiftKey || event.isComposing || matchMedia("(pointer: coarse)").matches;
-    if (event.key === "Enter" && !typing) submit(event);
-  };
+
   return (
     <form class="reply row" onSubmit={submit}>
       <textarea
@@ -42,63 +42,42 @@ function Reply({ task, label, placeholder, send }) {
         placeholder={placeholder}
         value={text}
         onInput={({ target }) => setText(target.value)}
-        onKeyDown={onKeyDown}
+        onKeyDown={(event) => sends(event) && submit(event)}
       />
       {text.trim() && <Button kind="primary" icon="send" label="Send" onClick={submit} />}
     </form>
   );
 }
 
-function Answers({ task, task: { id, question } }) {
-  const link = useLink();
-  const [picked, setPicked] = useState([]);
-  const answer = (text) => link.attempt("task.answer", { id, text, question: question.id });
-  const choose = (option) => {
-    if (!question.multiple) return answer(option);
-    setPicked(picked.includes(option) ? picked.filter((o) => o !== option) : [...picked, option]);
-  };
-  const decision = question.kind !== "question";
-  const permission = question.kind === "permission";
-  return (
-    <>
-      {question.options.map((option, index) => (
-        <Button
-          key={option}
-          kind={decision && index === 0 ? "primary option" : "option"}
-          aria-pressed={question.multiple ? picked.includes(option) : undefined}
-          onClick={() => choose(option)}
-        >
-          {index < 9 && (
-            <span class="key" aria-hidden="true">
-              <kbd>{index + 1}</kbd>
-            </span>
-          )}
-          {decision ? capitalised(option) : option}
-        </Button>
-      ))}
-      {question.multiple && (
-        <Button kind="primary" disabled={!picked.length} onClick={() => answer(picked.join(", "))}>
-          Answer
-        </Button>
-      )}
-      <Reply
-        task={task}
-        label="Your answer"
-        placeholder={permission ? "Or deny, and say why" : "Write an answer"}
-        send={(text) => answer(permission ? `deny: ${text}` : text)}
-      />
-    </>
-  );
-}
+const Answers = ({ task }) => (
+  <>
+    <Options task={task} keyed />
+    <Reply
+      task={task}
+      label="Your answer"
+      placeholder={invitation(task.question)}
+      send={useAnswers(task).write}
+    />
+  </>
+);
 
 function Decisions({ task, reason, open }) {
   const link = useLink();
   if (task.question) return <Answers key={task.question.id} task={task} />;
   if (reason === "review") {
+    const compare = () => link.navigate({ screen: "inbox", task: task.id, dialog: "attempts" });
     return (
-      <Button kind="option" onClick={open}>
-        Review changes
-      </Button>
+      <>
+        <Button kind="option" onClick={open}>
+          Review changes
+        </Button>
+        {task.rivals.length > 0 && (
+          <Button kind="option" onClick={compare}>
+            Compare {task.rivals.length + 1} attempts
+          </Button>
+        )}
+        <Hazards task={task} />
+      </>
     );
   }
   if (reason === "reply") {
@@ -123,11 +102,11 @@ export function Item({ item: { task, reason, blocks }, selected, many }) {
   const open = useOpen(task);
   const text = task.question?.text ?? task.error;
   return (
-    <article class="item" data-state={task.state} aria-current={selected || undefined}>
+    <article class="card item" data-state={task.state} aria-current={selected || undefined}>
       <div class="row meta">
-        <span class="state" data-state={task.state}>
+        <StateLabel state={task.state}>
           {LABELS[task.state] ?? LABELS[reason] ?? capitalised(reason)}
-        </span>
+        </StateLabel>
         {many && <span class="clip">{task.workspace}</span>}
         {blocks > 0 && <span class="tag">Blocks {plural(blocks, "task")}</span>}
         <span class="grow" />

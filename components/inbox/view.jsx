@@ -111,7 +111,7 @@ export default function Inbox() {
           <h2>
             Running <span class="muted numbers">{runningTotal}</span>
           </h2>
-          <div class="rows">
+          <div class="card rows">
             {running.map((task) => (
               <Running key={task.id} task={task} selected={task.id === selected} />
             ))}

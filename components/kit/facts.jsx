@@ -1,6 +1,6 @@
 // Facts about a task that its header, its card and the inbox all show.
 import { useElapsed } from "./hooks.js";
-import { money } from "./parts.jsx";
+import { capitalised, money, plural } from "./parts.jsx";
 
 export const agentOf = (task) => [task.agent ?? task.runtime, task.model].filter(Boolean).join(" ");
 
@@ -13,6 +13,29 @@ export const Cost = ({ task: { cost_usd: usd, cost_estimated: estimated } }) =>
       {money(usd)}
     </span>
   );
+
+/** What should give a reviewer pause. A card has only the fields that are set. */
+export function Hazards({
+  task: { conflicts_with: rivals = [], base_conflicts: files = [], base, risk, state },
+}) {
+  const clash = rivals.length
+    ? plural(rivals.length, "conflict")
+    : files.length > 0 && `Clashes with ${base}`;
+  return (
+    <>
+      {clash && (
+        <span class="tag clip clash" style={{ "--tone": "var(--orange)" }}>
+          {clash}
+        </span>
+      )}
+      {risk && risk !== "LOW" && state !== "merged" && (
+        <span class="tag clip" data-risk={risk}>
+          {capitalised(risk.toLowerCase())} risk
+        </span>
+      )}
+    </>
+  );
+}
 
 export const Silence = ({ task: { silent_since: since } }) =>
   since > 0 && (

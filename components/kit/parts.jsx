@@ -3,6 +3,8 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ICONS } from "./icons.js";
 import { useLink } from "./mount.jsx";
 
+export { useDraft } from "./draft.js";
+
 export const Icon = ({ name, path = ICONS[name] }) => (
   <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
     <path d={path} />
@@ -12,9 +14,9 @@ export const Icon = ({ name, path = ICONS[name] }) => (
 const STATE_LABELS = { todo: "To do", waiting: "Needs you", awaiting_review: "In review" };
 export const capitalised = (word) => word[0].toUpperCase() + word.slice(1).replaceAll("_", " ");
 
-export const StateLabel = ({ state }) => (
+export const StateLabel = ({ state, children }) => (
   <span class="state" data-state={state}>
-    {STATE_LABELS[state] ?? capitalised(state)}
+    {children ?? STATE_LABELS[state] ?? capitalised(state)}
   </span>
 );
 
@@ -68,8 +70,22 @@ export const PageHead = ({ title, about, children }) => (
       <h1>{title}</h1>
       {about && <p class="muted">{about}</p>}
     </div>
-    {children}
+    {children && <div class="row wrap">{children}</div>}
   </header>
+);
+
+/** A titled part of a page. `action` stands beside its title. */
+export const Card = ({ title, about, action, kind = "", children }) => (
+  <section class={`card stack ${kind}`} aria-label={title}>
+    <div class="row wrap">
+      <div class="words">
+        <h2>{title}</h2>
+        {about && <p class="muted">{about}</p>}
+      </div>
+      {action}
+    </div>
+    {children}
+  </section>
 );
 
 export const Empty = ({ title, text, children }) => (
@@ -100,7 +116,7 @@ export const Failed = ({ error }) => (
 );
 
 /** With `onSubmit`, what it holds is a form. */
-export function Dialog({ title, small, onSubmit, onClose, children, ...rest }) {
+export function Dialog({ title, aside, small, onSubmit, onClose, children, ...rest }) {
   const Body = onSubmit ? "form" : "div";
   const dialog = useRef();
   useLayoutEffect(() => {
@@ -116,7 +132,10 @@ export function Dialog({ title, small, onSubmit, onClose, children, ...rest }) {
   return (
     <dialog ref={dialog} class={small && "small"} aria-label={title} onClose={onClose}>
       <Body class="stack" onSubmit={onSubmit} {...rest}>
-        <h2>{title}</h2>
+        <div class="row dialog-head">
+          <h2 class="grow">{title}</h2>
+          {aside}
+        </div>
         {children}
       </Body>
     </dialog>
@@ -159,19 +178,4 @@ export function Slot({ el, ...rest }) {
     view.render_children(); // Panel does this by itself only for children of the first render
   });
   return <div ref={host} {...rest} />;
-}
-
-/** Text that survives a reload. */
-export function useDraft(key) {
-  const name = `iwf.draft.${key}`;
-  const [typed, setTyped] = useState({});
-  const save = (text) => {
-    setTyped({ name, text });
-    try {
-      text ? localStorage.setItem(name, text) : localStorage.removeItem(name);
-    } catch {
-      // Over the browser's quota: the draft then lasts as long as the page.
-    }
-  };
-  return [typed.name === name ? typed.text : (localStorage.getItem(name) ?? ""), save];
 }

@@ -7,6 +7,10 @@ const KEYS_OF = new WeakMap();
 
 export const byTouch = () => matchMedia("(pointer: coarse)").matches;
 
+/** Whether a key press sends a message. On a touch keyboard, Enter is the only way to a new line. */
+export const sends = (event) =>
+  event.key === "Enter" && !event.shiftKey && !event.isComposing && !byTouch();
+
 /** Whether the element has ever come near the visible part of the `.scroller` that holds it. */
 export function useNear(element, already = false) {
   const [near, setNear] = useState(false);

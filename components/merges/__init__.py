@@ -19,7 +19,7 @@ class Merges(View):
     workspace = param.String(default=None, allow_None=True, doc="The workspace's name.")
     limit = param.Integer(default=_PAGE, bounds=(1, 100_000), doc="How many merges it shows.")
 
-    screen = Screen("merges", "Merges", "main", _JOIN, 30)
+    screen = Screen("merges", "Merges", "main", _JOIN, 4)
     feed_follows = ("workspace", "limit")
 
     @action

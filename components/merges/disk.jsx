@@ -17,9 +17,11 @@ export function Disk({ workspace }) {
     link.attempt("workspace.reclaim", { workspace, in_review }).then(measure);
   const unused = uses?.filter((use) => use.reclaimable) ?? [];
   return (
-    <details class="disk" onToggle={({ target }) => target.open && measure()}>
-      <summary>Disk use{uses && `: ${size(uses)}`}</summary>
-      <div class="stack">
+    <details class="card disk" onToggle={({ target }) => target.open && measure()}>
+      <summary>
+        Disk use <span class="muted">{uses && size(uses)}</span>
+      </summary>
+      <div class="stack" style="gap: 4px">
         {!uses && <span class="muted">Measuring…</span>}
         {uses?.map((use) => (
           <div class="row" key={use.path} title={use.path}>

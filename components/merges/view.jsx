@@ -1,7 +1,10 @@
 import { useState } from "preact/hooks";
-import { useLink, usePushed } from "../kit/mount.jsx";
+import { Hazards } from "../kit/facts.jsx";
+import { Checkbox } from "../kit/form.jsx";
+import { useLink, useParam, usePushed } from "../kit/mount.jsx";
 import { Button, Counts, Failed, Loading, money, PageHead, plural } from "../kit/parts.jsx";
 import { moment } from "../kit/time.js";
+import { WorkspaceSwitch } from "../kit/workspace.jsx";
 import { CHECKS_CSS, Check, story } from "./checks.jsx";
 import { Revert } from "./revert.jsx";
 import own from "./view.css";
@@ -47,33 +50,30 @@ function Ready({ tasks }) {
                 checked={chosen.includes(task)}
                 onChange={({ target }) => tick([task], target.checked)}
               />
-              <Title id={task.id}>{task.title}</Title>
-              {!task.error &&
-                task.checks.length > 0 &&
-                task.checks.every((c) => c.commit === task.head) && (
-                  <span class="tag" style={`--tone: var(--${passes(task) ? "green" : "red"})`}>
-                    {passes(task) ? "Checked" : "Check failed"}
-                  </span>
-                )}
-              <span class="grow" />
+              <div class="row wrap grow about">
+                <Title id={task.id}>{task.title}</Title>{" "}
+                {!task.error &&
+                  task.checks.length > 0 &&
+                  task.checks.every((c) => c.commit === task.head) && (
+                    <span class="tag" style={`--tone: var(--${passes(task) ? "green" : "red"})`}>
+                      {passes(task) ? "Checked" : "Check failed"}
+                    </span>
+                  )}
+                <Hazards task={task} />
+              </div>
               <Counts added={task.lines_added} removed={task.lines_removed} />
             </div>
             {task.error && <div class="callout">{task.error}</div>}
           </div>
         ))}
         <div class="item row wrap">
-          <label class="row grow">
-            <input
-              type="checkbox"
-              checked={chosen.length === tasks.length}
-              onChange={({ target }) => tick(tasks, target.checked)}
-            />
+          <Checkbox checked={chosen.length === tasks.length} onChange={(on) => tick(tasks, on)}>
             All
-          </label>
-          <label class="row">
-            <input type="checkbox" checked={squash} onChange={() => setSquash(!squash)} />
+          </Checkbox>
+          <span class="grow" />
+          <Checkbox checked={squash} onChange={setSquash}>
             Squash each
-          </label>
+          </Checkbox>
           <Button kind="primary" disabled={!chosen.length} onClick={merge}>
             Merge {chosen.length ? plural(chosen.length, "task") : ""}
           </Button>
@@ -136,11 +136,14 @@ function Landed({ merge }) {
 
 export default function Merges() {
   const link = useLink();
+  const workspace = useParam("workspace");
   const { waiting, history, failed } = usePushed();
   if (!(waiting && history)) return failed ? <Failed error={failed} /> : <Loading />;
   return (
     <div class="page merges">
-      <PageHead title="Merges" />
+      <PageHead title="Merges">
+        <WorkspaceSwitch value={workspace} />
+      </PageHead>
       {waiting.ready.length > 0 && <Ready tasks={waiting.ready} />}
       {waiting.queue.length > 0 && <Queue tasks={waiting.queue} />}
       <section aria-label="History">

@@ -31,7 +31,7 @@ class Overview(View):
     feed_follows = ("days", "only", "paused")
 
     def __init__(self, gateway: Gateway | None = None, **params: Any) -> None:
-        plots = [daily_bars("$0,0.00"), daily_bars(), daily_bars(), outcome_bars()]
+        plots = [daily_bars("$0,0.00[00]"), daily_bars(), daily_bars(), outcome_bars()]
         panes = [Bokeh(plot, sizing_mode="stretch_both", margin=0) for plot in plots]
         super().__init__(gateway, plots=panes, **params)
 

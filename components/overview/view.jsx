@@ -1,7 +1,8 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
+import { Select } from "../kit/form.jsx";
 import { duration, useColours } from "../kit/hooks.js";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { Empty, Failed, Loading, money, plural, Slot } from "../kit/parts.jsx";
+import { Empty, Failed, Loading, money, PageHead, plural, Slot } from "../kit/parts.jsx";
 import { fillDaily, fillOutcomes, OUTCOMES, unitFor } from "./fill.js";
 
 export { default as css } from "./view.css";
@@ -139,22 +140,22 @@ export default function Overview() {
   };
   return (
     <div class="page report">
-      <header class="row wrap">
-        <h1 class="grow">Overview</h1>
-        <select class="input" aria-label="Workspace" value={only} onChange={set("only", String)}>
-          <option value="">All workspaces</option>
-          {page.workspaces.map((name) => (
-            <option key={name}>{name}</option>
-          ))}
-        </select>
-        <select class="input" aria-label="Period" value={days} onChange={set("days", Number)}>
-          {[...new Set([...PERIODS, days])].map((count) => (
-            <option key={count} value={count}>
-              {plural(count, "day")}
-            </option>
-          ))}
-        </select>
-      </header>
+      <PageHead title="Overview">
+        <Select
+          kind="snug"
+          aria-label="Workspace"
+          options={[["", "All workspaces"], ...page.workspaces]}
+          value={only}
+          onChange={set("only", String)}
+        />
+        <Select
+          kind="snug"
+          aria-label="Period"
+          options={[...new Set([...PERIODS, days])].map((count) => [count, plural(count, "day")])}
+          value={days}
+          onChange={set("days", Number)}
+        />
+      </PageHead>
       {failed && <Failed error={failed} />}
       {!page.overview.total.tasks && (
         <Empty

@@ -1,13 +1,11 @@
 import { useState } from "preact/hooks";
 import { useLink } from "../kit/mount.jsx";
-import { Button, capitalised } from "../kit/parts.jsx";
+import { Button, capitalised, StateLabel } from "../kit/parts.jsx";
 
 const LOOKS = { pending: "running", passed: "merged", failed: "failed", manual: "waiting" };
 
 export const Mark = ({ look, children }) => (
-  <span class="state" data-state={look ?? "todo"}>
-    {capitalised(children)}
-  </span>
+  <StateLabel state={look ?? "todo"}>{capitalised(children)}</StateLabel>
 );
 
 export const Outside = ({ url, children }) =>
@@ -80,7 +78,7 @@ export function Reviews({ id, pull: { reviews, comments }, forwarded }) {
           ))}
           {comments.map(({ id: key, author, path, line, body }) => (
             <li key={key}>
-              <label class="remark">
+              <label class="review-comment">
                 <input
                   type="checkbox"
                   checked={chosen.includes(key)}

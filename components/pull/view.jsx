@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { Checkbox, useForm } from "../kit/form.jsx";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
 import { Button, ConfirmButton, Empty, Failed, Field, Loading, Problem } from "../kit/parts.jsx";
 import { moment } from "../kit/time.js";
@@ -31,12 +32,11 @@ function Branch({ task, status: { remote } }) {
 
 function Proposal({ task, status, noun }) {
   const link = useLink();
-  const [typed, setTyped] = useState({ draft: false });
-  const fields = { title: status.title, body: status.body, ...typed };
-  const bind = (name) => ({
-    value: fields[name],
-    onInput: (e) => setTyped({ ...typed, [name]: e.target.value }),
-  });
+  const {
+    values: fields,
+    set,
+    bind,
+  } = useForm({ title: status.title, body: status.body, draft: false });
   return (
     <section class="stack">
       <Field label="Title">
@@ -46,13 +46,8 @@ function Proposal({ task, status, noun }) {
         <textarea class="input" rows={9} {...bind("body")} />
       </Field>
       <div class="actions">
-        <label class="row grow">
-          <input
-            type="checkbox"
-            onChange={(e) => setTyped({ ...typed, draft: e.target.checked })}
-          />
-          As a draft
-        </label>
+        <Checkbox onChange={(draft) => set({ draft })}>As a draft</Checkbox>
+        <span class="grow" />
         <Button
           kind="primary"
           disabled={status.remote !== "current"}
@@ -80,10 +75,9 @@ function Footer({ task, status: { pull, checked_at }, noun }) {
       </span>
       {pull.state === "open" && head && (
         <>
-          <label class="row">
-            <input type="checkbox" checked={squash} onChange={(e) => setSquash(e.target.checked)} />
+          <Checkbox checked={squash} onChange={setSquash}>
             Squash
-          </label>
+          </Checkbox>
           <ConfirmButton
             kind="primary"
             question={`Merge ${noun} ${pull.number}?`}
@@ -141,7 +135,7 @@ export default function Pull() {
             </p>
           </header>
         )}
-        {wantsOne && <Proposal key={task.id} task={task} status={status} noun={noun} />}
+        {wantsOne && <Proposal key={task.id + task.head} task={task} status={status} noun={noun} />}
         {pull && <Pipeline id={task.id} pull={pull} sent={status.ci_fixes.includes(pull.head)} />}
         {pull && <Reviews id={task.id} pull={pull} forwarded={status.forwarded} />}
       </div>

@@ -1,7 +1,8 @@
 // One step of a run: what it was told, what it said, and what can be done about it.
 import { useEffect, useState } from "preact/hooks";
+import { useDraft } from "../kit/draft.js";
 import { useLink } from "../kit/mount.jsx";
-import { Button, ConfirmButton, money, useDraft } from "../kit/parts.jsx";
+import { Button, ConfirmButton, money } from "../kit/parts.jsx";
 import { Status } from "./parts.jsx";
 import { lasted } from "./pictures.jsx";
 

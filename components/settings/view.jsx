@@ -5,7 +5,7 @@ import ConnectionCards from "additions:settings_connections";
 import NotificationCards from "additions:settings_notifications";
 import { Segments } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { capitalised, PageHead } from "../kit/parts.jsx";
+import { Card, capitalised, PageHead } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { useRoute } from "../kit/route.js";
 
@@ -16,21 +16,21 @@ function General() {
   const { data: config } = useQuery("config.show", {}, "config");
   return (
     <>
-      <section class="card row wrap" aria-label="Agents at once">
-        <div class="grow" style="flex-basis: 220px">
-          <h2>Agents at once</h2>
-          <p class="muted">Across all workspaces. Further tasks wait in the queue.</p>
-        </div>
-        <input
-          class="input short"
-          aria-label="Agents that may work at once"
-          type="number"
-          min="1"
-          key={config?.max_agents}
-          defaultValue={config?.max_agents}
-          onChange={({ target }) => link.attempt("config.set", { max_agents: +target.value })}
-        />
-      </section>
+      <Card
+        title="Agents at once"
+        about="Across all workspaces. Further tasks wait in the queue."
+        action={
+          <input
+            class="input short"
+            aria-label="Agents that may work at once"
+            type="number"
+            min="1"
+            key={config?.max_agents}
+            defaultValue={config?.max_agents}
+            onChange={({ target }) => link.attempt("config.set", { max_agents: +target.value })}
+          />
+        }
+      />
       <GeneralCards />
     </>
   );

@@ -141,7 +141,7 @@ export function Dock({ kind, name, layout, onChange, usualShare, content, tools,
     <div class={`dock ${kind}`} ref={dock} data-dragging={drop && ""}>
       {groups.map(({ node, box }, index) => (
         <div class="strip" key={index} style={styleOf(box)}>
-          <div class="tabs" role="tablist" aria-label={name}>
+          <div class="tabs sideways" role="tablist" aria-label={name}>
             {node.tabs.map((tab) => (
               <Tab
                 key={tab}

@@ -3,8 +3,8 @@ import { Button, Icon } from "../kit/parts.jsx";
 
 const PAGE_ICON = "M4 5h16v14H4zM4 9h16";
 const FOLD = "M4 5h16v14H4zM9.500 5v14";
-/** Screens from this order on are about iwf itself, and sit at the rail's foot. */
-const FOOT = 70;
+/** The orders at which groups begin: the work, what automates it, tools, and iwf itself at the foot. */
+const GROUPS = [-Infinity, 10, 20, 70];
 
 export const ScreenIcon = ({ screen }) => <Icon path={screen.icon || PAGE_ICON} />;
 
@@ -48,7 +48,9 @@ function entryFor(screen, { current, waiting, go }) {
 
 export function Rail({ menu, phone, folded, onFold }) {
   const { screens, canAdd, go, search } = menu;
-  const entries = (keep) => screens.filter(keep).map((screen) => entryFor(screen, menu));
+  const groups = GROUPS.map((from, n) =>
+    screens.filter(({ order }) => order >= from && !(order >= GROUPS[n + 1])),
+  );
   const modifier = /Mac|iP/.test(navigator.platform) ? "⌘" : "Ctrl";
   return (
     <nav class={folded ? "rail folded" : "rail"} aria-label="Main">
@@ -79,9 +81,11 @@ export function Rail({ menu, phone, folded, onFold }) {
           <Icon name="search" />
         </Entry>
       )}
-      {entries(({ order }) => order < FOOT)}
-      <div class="grow" />
-      {entries(({ order }) => order >= FOOT)}
+      {groups.map((group, n) => (
+        <div class="group" key={n}>
+          {group.map((screen) => entryFor(screen, menu))}
+        </div>
+      ))}
     </nav>
   );
 }

@@ -2,6 +2,7 @@
 
 import TaskActions from "additions:task_actions";
 import TaskNotes from "additions:task_notes";
+import { useState } from "preact/hooks";
 import { agentOf, Cost } from "../kit/facts.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Counts, Empty, Loading, StateLabel } from "../kit/parts.jsx";
@@ -10,11 +11,14 @@ import { Dock } from "./dock.jsx";
 import { Pane } from "./panes.jsx";
 import { groupWith } from "./tiles.js";
 
-function NextStep({ task, reviewing, review }) {
+function NextStep({ task, phone, reviewing, review }) {
   const inReview = task.state === "awaiting_review";
   return (
     <div class="row next-step">
-      {!inReview && <Verb task={task} verb="finish" kind={task.error ? "" : "primary"} />}
+      {phone && <Verb task={task} verb="abort" />}
+      {!inReview && (
+        <Verb task={task} verb="finish" kind={task.error || reviewing ? "" : "primary"} />
+      )}
       {task.state !== "idle" && <Verb task={task} verb="resume" kind="primary" />}
       {["accept", "start", "restore"].map((verb) => (
         <Verb key={verb} task={task} verb={verb} kind="primary" />
@@ -30,6 +34,7 @@ function NextStep({ task, reviewing, review }) {
 
 function Header({ task, phone, reviewing, nextStep, close }) {
   const link = useLink();
+  const [more, setMore] = useState(false);
   const rename = async ({ target }) => {
     const edited = await link.attempt("task.edit", { id: task.id, title: target.value });
     target.value = (edited ?? task).title;
@@ -46,12 +51,23 @@ function Header({ task, phone, reviewing, nextStep, close }) {
           defaultValue={task.title}
           onChange={rename}
         />
-        {!phone && nextStep}
+        {phone ? (
+          <Button
+            kind="quiet"
+            icon="more"
+            label="More actions"
+            aria-expanded={more}
+            onClick={() => setMore(!more)}
+          />
+        ) : (
+          nextStep
+        )}
         {!phone && <Button kind="quiet" icon="close" label="Close the task" onClick={close} />}
       </div>
       <div class="row wrap about">
         <div class="row facts">
           <StateLabel state={task.state} />
+          <span class="clip workspace">{task.workspace}</span>
           <span class="clip agent">{agentOf(task)}</span>
           <span class="clip branch" title={task.branch ?? undefined}>
             {task.branch ?? task.id} → {task.base}
@@ -63,10 +79,10 @@ function Header({ task, phone, reviewing, nextStep, close }) {
           )}
           <Cost task={task} />
         </div>
-        <div class="row wrap verbs">
+        <div class="row wrap verbs" hidden={phone && !more}>
           <TaskActions task={task} />
           {task.verbs.includes("edit") && <Button onClick={edit}>Edit</Button>}
-          <Verb task={task} verb="abort" />
+          {!phone && <Verb task={task} verb="abort" />}
           <Verb task={task} verb="delete" />
           {!reviewing && !task.verbs.includes("delete") && <Verb task={task} verb="discard" />}
         </div>
@@ -95,7 +111,7 @@ export function TaskTab({ tab, task, bench, offered, phone, active }) {
   const show = (view) => bench.navigate({ task: id, view });
   const reviewing = groupWith(bench.inner, "diff").active === "diff";
   const nextStep = task && (
-    <NextStep task={task} reviewing={reviewing} review={() => show("diff")} />
+    <NextStep task={task} phone={phone} reviewing={reviewing} review={() => show("diff")} />
   );
   const label = (key) => (
     <>
@@ -127,7 +143,7 @@ export function TaskTab({ tab, task, bench, offered, phone, active }) {
         kind="inner"
         name="Views of the task"
         layout={bench.inner}
-        onChange={phone ? undefined : (inner) => bench.set({ inner })}
+        onChange={phone ? undefined : bench.setInner}
         usualShare={({ axis }) => (axis === "x" ? 0.42 : 0.5)}
         onPick={show}
         label={label}

@@ -56,7 +56,7 @@ export default function Shell() {
   const { offered } = link.model;
   const phone = usePhone();
   const roomy = useMedia("(min-width: 1700px)");
-  const bench = useWorkbench(offered, phone);
+  const bench = useWorkbench(offered, phone, page.tasks);
   const [overlay, setOverlay] = useState();
   const [folded, setFolded] = useRemembered("menu.folded", null);
   const cutOff = useCutOff(link);
@@ -88,7 +88,7 @@ export default function Shell() {
   const usualShare = ({ axis, parts }) => {
     const [first, second] = parts.map((part) => tabsOf(part).every(isTask));
     if (axis === "y" || first === second || !wide) return 0.5;
-    return first ? 0.75 : 0.25;
+    return first ? 0.77 : 0.23;
   };
   const label = (tab) =>
     isTask(tab) ? (

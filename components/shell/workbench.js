@@ -2,7 +2,7 @@
 // Outer tabs are screens, "task" for the task last opened, and "task:ID" for one that is kept open.
 // Each task's tab holds the same inner layout of views.
 import { useEffect, useRef, useState } from "preact/hooks";
-import { useRemembered } from "../kit/hooks.js";
+import { useMedia, useRemembered } from "../kit/hooks.js";
 import * as tiles from "./tiles.js";
 
 export const isTask = (tab) => tab === "task" || tab.startsWith("task:");
@@ -33,7 +33,15 @@ function withTask(outer, route) {
   return tiles.placed(outer, "task", { beside, side: kept ? undefined : "right" });
 }
 
-export function useWorkbench(offered, phone) {
+/** The console on the left, and the other views beside it. */
+function sideBySide([first, ...others], view) {
+  const beside = tiles.group(others, others.includes(view) ? view : others[0]);
+  return { axis: "x", parts: [tiles.group([first]), beside] };
+}
+
+/** `tasks` are the open ones that are known, by id. */
+export function useWorkbench(offered, phone, tasks) {
+  const wide = useMedia("(min-width: 1400px)");
   const keys = (place) => offered.filter((s) => s.place === place).map(({ key }) => key);
   const [mains, views] = [keys("main"), keys("task")];
   const screenOf = (route) => {
@@ -59,7 +67,7 @@ export function useWorkbench(offered, phone) {
       inner = tiles.shown(inner, viewOf(route));
     }
     const followed = tiles.groupWith(outer, `task:${route.task}`) ? bench.followed : route.task;
-    return { outer, inner, followed };
+    return { ...bench, outer, inner, followed };
   };
 
   const [stored, store] = useRemembered("layout", FIRST, isBench);
@@ -117,13 +125,20 @@ export function useWorkbench(offered, phone) {
     const next = tab === screen ? others.find((key) => mains.includes(key)) : screen;
     navigate({ screen: next ?? (tab === "board" ? "inbox" : null) }, withOuter(outer));
   };
-  const split = Boolean(bench.inner.parts);
-  const toggleSplit = () => {
-    const others = views.slice(1);
-    const beside = tiles.group(others, others.includes(view) ? view : others[0]);
-    const both = { axis: "x", parts: [tiles.group([views[0]]), beside] };
-    set({ inner: split ? tiles.group(views, view) : both });
-  };
+  // Until the user arranges the views, a wide screen has the diff beside the console, once there is one.
+  // While a task is on its way, the views stay as they were.
+  const started = useRef(true);
+  const task = tasks[route.task];
+  if (task || !route.task) started.current = Boolean(task) && !task.verbs.includes("edit");
+  const usual = wide && started.current ? sideBySide(views, view) : bench.inner;
+  const inner = phone
+    ? tiles.group(views, view)
+    : bench.byHand || bench.inner.parts
+      ? bench.inner
+      : usual;
+  const split = Boolean(inner.parts);
+  const setInner = (layout) => set({ inner: layout, byHand: true });
+  const toggleSplit = () => setInner(split ? tiles.group(views, view) : sideBySide(views, view));
   const toggleKept = (tab) => {
     const id = taskIn(tab);
     const outer =
@@ -140,8 +155,7 @@ export function useWorkbench(offered, phone) {
     : tiles.filtered(bench.outer, (tab) => !isTask(tab) || taskIn(tab));
   return {
     ...{ route, screen, view, outer, navigate, set, close, toggleSplit, toggleKept, reset },
-    split: split && !phone,
-    inner: phone ? tiles.group(views, view) : bench.inner,
+    ...{ split, inner, setInner },
     taskIn: phone ? () => route.task : taskIn,
   };
 }

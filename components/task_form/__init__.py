@@ -7,12 +7,18 @@ import param
 from iwf.api.conversation import ListRuntimes
 from iwf.api.instructions import ListInstructions
 from iwf.api.saved_agents import ListAgents
-from iwf.api.task import ListTasks, ShowTask, State
+from iwf.api.task import ListTasks, ShowTask, State, Task
 from iwf.api.workspace import ListBranches, ListWorkspaces
+from iwf.lifecycle.plan import conditions_met_by
 
 from ..base import Screen, View
 
 _MOST_PREDECESSORS = 200
+
+
+def _predecessor(task: Task) -> dict[str, Any]:
+    fields = {name: getattr(task, name) for name in ("id", "title", "state", "base")}
+    return fields | {"meets": conditions_met_by(task)}
 
 
 class TaskForm(View):
@@ -55,8 +61,5 @@ class TaskForm(View):
             "task": await self.ask(ShowTask(edited)) if edited else None,
             "after": after,
             "at": route.get("at"),
-            "others": [
-                {"id": task.id, "title": task.title, "state": task.state, "base": task.base}
-                for task in others[:_MOST_PREDECESSORS]
-            ],
+            "others": [_predecessor(task) for task in others[:_MOST_PREDECESSORS]],
         }

@@ -1,5 +1,6 @@
 // Files for a prompt or a message: pasted, dropped, picked or photographed.
 import { useRef, useState } from "preact/hooks";
+import { useDraft } from "../kit/draft.js";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Icon, Problem } from "../kit/parts.jsx";
 import css from "./attachments.css";
@@ -30,27 +31,38 @@ const base64 = (blob) =>
     reader.readAsDataURL(blob);
   });
 
-/** Spread `handlers` on whatever takes pastes and drops, and send `ids` as `attach`. */
-export function useAttachments() {
+const parsed = (stored) => (stored ? JSON.parse(stored) : []);
+
+/**
+ * The files of the draft `key`. Spread `handlers` on whatever takes pastes and drops, and send `ids`
+ * as `attach`.
+ */
+export function useAttachments(key) {
   const link = useLink();
-  const [items, setItems] = useState([]);
+  const [stored, store] = useDraft(`files.${key}`);
+  const [uploading, setUploading] = useState([]);
   const [error, setError] = useState();
-  const remove = (key) => setItems((old) => old.filter((item) => item.key !== key));
+  const [over, setOver] = useState(false);
+  const change = (how) =>
+    store((old) => {
+      const list = how(parsed(old));
+      return list.length ? JSON.stringify(list) : "";
+    });
+  const remove = (ids) => change((list) => list.filter(({ id }) => !ids.includes(id)));
   const upload = async (file) => {
-    const key = Math.random();
-    setItems((old) => [...old, { key, name: file.name }]);
+    setUploading((old) => [...old, file]);
     try {
       const blob = await shrunk(file);
       if (blob.size > MAX_BYTES) {
         throw { cause: `${file.name} is over 25 MB.`, remedy: "Name its path in the text." };
       }
       const fields = { name: file.name, data: await base64(blob) };
-      const stored = await link.call("attachment.upload", fields);
-      setItems((old) => old.map((item) => (item.key === key ? { key, ...stored } : item)));
+      const kept = await link.call("attachment.upload", fields);
+      change((list) => [...list, kept]);
     } catch (refusal) {
-      remove(key);
       setError(refusal);
     }
+    setUploading((old) => old.filter((other) => other !== file));
   };
   const add = (files) => {
     setError();
@@ -61,25 +73,38 @@ export function useAttachments() {
     event.preventDefault();
     add(files);
   };
+  const items = parsed(stored);
+  const ids = items.map(({ id }) => id);
+  const hover = (event) => {
+    if (!event.dataTransfer.types.includes("Files")) return;
+    event.preventDefault();
+    setOver(true);
+  };
   return {
-    ...{ items, error, add, remove },
-    ids: items.map(({ id }) => id).filter(Boolean),
-    busy: items.some(({ id }) => !id),
-    clear: () => setItems([]),
+    ...{ items, uploading, ids, error, add, remove },
+    busy: uploading.length > 0,
+    clear: () => remove(ids),
     handlers: {
+      "data-dropping": over || undefined,
       // Office programs put a picture of the copied text beside the text.
       onPaste: (event) =>
         !event.clipboardData.types.includes("text/rtf") && take(event, event.clipboardData.files),
-      onDrop: (event) => take(event, event.dataTransfer.files),
-      onDragOver: (event) => event.dataTransfer.types.includes("Files") && event.preventDefault(),
+      onDrop: (event) => {
+        setOver(false);
+        take(event, event.dataTransfer.files);
+      },
+      onDragOver: hover,
+      onDragLeave: (event) => !event.currentTarget.contains(event.relatedTarget) && setOver(false),
     },
   };
 }
 
-export const Chip = ({ name, busy, onRemove }) => (
-  <span class="file-chip" aria-busy={busy}>
+/** Without `onRemove`, it is still on its way. */
+export const Chip = ({ name, expired, onRemove }) => (
+  <span class="file-chip" aria-busy={!onRemove}>
     <span class="clip">{name}</span>
-    <button type="button" aria-label={`Remove ${name}`} onClick={onRemove}>
+    {expired && <span class="removed numbers">expired: attach it again</span>}
+    <button type="button" aria-label={`Remove ${name}`} disabled={!onRemove} onClick={onRemove}>
       <Icon name="close" />
     </button>
   </span>
@@ -114,8 +139,16 @@ export const Attachments = ({ files, children }) => (
       capture="environment"
     />
     {children}
-    {files.items.map(({ key, id, name }) => (
-      <Chip key={key} name={name} busy={!id} onRemove={() => files.remove(key)} />
+    {files.items.map(({ id, name, expires_at }) => (
+      <Chip
+        key={id}
+        name={name}
+        expired={expires_at < Date.now() / 1000}
+        onRemove={() => files.remove([id])}
+      />
+    ))}
+    {files.uploading.map(({ name }, index) => (
+      <Chip key={index} name={name} />
     ))}
     <Problem error={files.error} />
   </div>

@@ -1,7 +1,8 @@
 // One prompt on one agent. It starts at Enter, and the page stays where it was.
 import { useRef, useState } from "preact/hooks";
+import { useDraft } from "../kit/draft.js";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Problem, useDraft } from "../kit/parts.jsx";
+import { Button, Problem } from "../kit/parts.jsx";
 import { useAttachments } from "./attachments.jsx";
 import {
   AgentField,
@@ -19,7 +20,7 @@ export function QuickForm({ form: { workspace, runtimes, agents }, close }) {
   const [prompt, setPrompt] = useDraft(`prompt.${workspace.name}`);
   const [last, setLast] = useDraft(`agent.${workspace.name}`);
   const [error, setError] = useState();
-  const files = useAttachments();
+  const files = useAttachments(`prompt.${workspace.name}`);
   const remembered = picked(last, agents);
   const known = runtimes.some(({ name }) => name === remembered.runtime);
   const choice = useChoice(known ? remembered : { runtime: workspace.runtime }, runtimes);
@@ -30,6 +31,7 @@ export function QuickForm({ form: { workspace, runtimes, agents }, close }) {
   const start = once(useRef(), () =>
     link.call("task.add", { ...fields, prompt, attach: files.ids, start: true }).then(() => {
       setPrompt("");
+      files.clear();
       setLast(keyOf(choice.values));
       close();
     }, setError),

@@ -1,9 +1,11 @@
 import TaskOptions from "additions:task_options";
 import { useRef, useState } from "preact/hooks";
+import { moveDraft, useDraft } from "../kit/draft.js";
 import { Checkbox, Select } from "../kit/form.jsx";
 import { useLink, usePushed } from "../kit/mount.jsx";
-import { Button, Dialog, Field, Problem, StateLabel, useDraft } from "../kit/parts.jsx";
+import { Button, Dialog, Field, Problem, StateLabel } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
+import { WorkspaceSwitch } from "../kit/workspace.jsx";
 import { Chip, useAttachments } from "./attachments.jsx";
 import {
   AgentField,
@@ -30,7 +32,7 @@ const CONDITIONS = {
 
 function Predecessors({ others, after, toggle }) {
   return (
-    <fieldset class="after">
+    <fieldset class="field after">
       <legend>Start after</legend>
       <div>
         {others.map((task) => (
@@ -68,14 +70,15 @@ function Advanced({ choice, saved, workspace, preview }) {
 function Form({ form, close }) {
   const { workspace, runtimes, agents, library, branches, others, task } = form;
   const link = useLink();
-  const [draft, setDraft] = useDraft(`prompt.${task?.id ?? workspace.name}`);
+  const draftKey = `prompt.${task?.id ?? workspace.name}`;
+  const [draft, setDraft] = useDraft(draftKey);
   const [after, setAfter] = useState(() => others.filter(({ id }) => form.after.includes(id)));
   const [error, setError] = useState();
   const [advanced, setAdvanced] = useState(false);
   const [detach, setDetach] = useState([]);
   const [extra, setExtra] = useState({});
   const setMore = (changes) => setExtra((old) => ({ ...old, ...changes }));
-  const files = useAttachments();
+  const files = useAttachments(draftKey);
   const base = after[0]?.base ?? branches[0];
   const usual = { runtime: workspace.runtime, base, priority: 0, finish: false, on: "merged" };
   const choice = useChoice({ ...usual, ...task }, runtimes);
@@ -120,16 +123,12 @@ function Form({ form, close }) {
   const save = once(useRef(), (start) =>
     send(start).then(({ id }) => {
       setDraft("");
+      files.clear();
       close({ task: id, view: null, screen: null });
     }, setError),
   );
 
-  const reached = {
-    merged: ["merged"],
-    ready: ["awaiting_review", "merging", "merged"],
-    failed: ["failed"],
-  };
-  const atOnce = after.every(({ state }) => reached[values.on].includes(state));
+  const atOnce = after.every(({ meets }) => meets.includes(values.on));
   return (
     <>
       <Prompt
@@ -218,9 +217,14 @@ export default function TaskForm() {
   if (!form && !failed) return null;
   const Fields = form?.quick ? QuickForm : Form;
   const title = form?.task ? "Edit task" : form?.quick ? "Quick task" : "New task";
+  const name = form?.workspace.name;
+  const takeDraft = (other) => {
+    for (const part of ["prompt", "files.prompt"]) moveDraft(`${part}.${name}`, `${part}.${other}`);
+  };
+  const where = !form?.task && <WorkspaceSwitch value={name} onSwitch={takeDraft} />;
   return (
-    <Dialog title={title} onClose={() => close()}>
-      {form ? <Fields form={form} close={close} /> : <Problem error={failed} />}
+    <Dialog title={title} aside={where} onClose={() => close()}>
+      {form ? <Fields key={name} form={form} close={close} /> : <Problem error={failed} />}
     </Dialog>
   );
 }

@@ -2,6 +2,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import { useLink, useParam } from "../kit/mount.jsx";
 import { Button, ConfirmButton, Empty, Icon, Loading } from "../kit/parts.jsx";
 import { byTouch } from "../kit/reading.js";
+import { WorkspaceSwitch } from "../kit/workspace.jsx";
 import { Screen } from "./screen.jsx";
 
 export { default as css } from "./view.css";
@@ -84,6 +85,7 @@ function Shell({ root }) {
           {end ? ended : `Your shell in ${where}`}
           {!end && !byTouch() && " · F6 leaves it"}
         </span>
+        <WorkspaceSwitch value={root.workspace} />
         {end ? (
           <Button kind="primary" onClick={restart}>
             New shell

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { Checkbox, Select } from "../kit/form.jsx";
 import { useLink, useParam } from "../kit/mount.jsx";
 import { Button, Dialog, Field, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
@@ -28,7 +29,7 @@ export function Convert({ detail, close }) {
         close();
         link.navigate({ screen: null, workspace: task.workspace, task: task.id, view: null });
       }, setError);
-  const options = (names) => names.map((name) => <option key={name}>{name}</option>);
+
   return (
     <Dialog title={`Convert ${key}`} onClose={close}>
       <Field label="Title">
@@ -37,21 +38,20 @@ export function Convert({ detail, close }) {
       <Field label="Prompt">
         <textarea rows={8} {...bind("prompt")} />
       </Field>
-      <div class="three">
+      <div class="fields narrow">
         <Field label="Workspace">
-          <select {...bind("workspace")}>{options(workspaces.map(({ name }) => name))}</select>
+          <Select options={workspaces.map(({ name }) => name)} {...bind("workspace")} />
         </Field>
         <Field label="Base branch">
-          <select {...bind("base")}>{options(branches)}</select>
+          <Select options={branches} {...bind("base")} />
         </Field>
         <Field label="Priority">
           <input type="number" {...bind("priority")} />
         </Field>
       </div>
-      <label class="row">
-        <input type="checkbox" onChange={(e) => set("comment", e.target.checked)} />
+      <Checkbox onChange={(on) => set("comment", on)}>
         Name the task in a comment on the ticket
-      </label>
+      </Checkbox>
       <Problem error={error} />
       <div class="actions">
         <Button kind="quiet" onClick={close}>

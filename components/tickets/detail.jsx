@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
+import { useDraft } from "../kit/draft.js";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Failed, Loading, Problem, useDraft } from "../kit/parts.jsx";
+import { Button, Failed, Loading, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { moment } from "../kit/time.js";
 import { Convert } from "./convert.jsx";

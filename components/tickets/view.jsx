@@ -52,7 +52,7 @@ export default function Tickets() {
     );
   }
   return (
-    <div class={chosen ? "tickets reading" : "tickets"}>
+    <div class={chosen ? "ticket-desk reading" : "ticket-desk"}>
       <section aria-label="Ticket list">
         <header class="stack">
           <div class="row">

@@ -3,7 +3,6 @@ import { useContext, useEffect, useMemo, useState } from "preact/hooks";
 import { Graph } from "../board/graph.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Button } from "../kit/parts.jsx";
-import { addStep, setArrow } from "./document.js";
 import { Editing } from "./fields.jsx";
 import { StepForm } from "./form.jsx";
 
@@ -51,8 +50,10 @@ export function Canvas({ definition }) {
       ),
     ];
   }, [steps, places, doc.checked]);
-  const add = (after) => doc.edit(addStep(after)).then(() => choose(steps.length));
-  const unlink = ({ from, to }) => doc.edit(setArrow(from, to, false));
+  const add = (after) =>
+    doc.reshape("add-entry", { section: "steps", after }).then(() => choose(steps.length));
+  const unlink = ({ from, to }) =>
+    doc.reshape("arrow", { source: from, target: to, wanted: false });
   const step = steps[chosen];
   return (
     <div class="split">
@@ -61,7 +62,7 @@ export function Canvas({ definition }) {
           {...{ nodes, edges, card }}
           selected={step ? [step.id] : []}
           onOpen={(id) => choose(steps.findIndex((other) => other.id === id))}
-          onLink={(from, to) => doc.edit(setArrow(from, to, true))}
+          onLink={(from, to) => doc.reshape("arrow", { source: from, target: to })}
           onPort={add}
           onUnlink={unlink}
           arrowMenu={(edge) => (

@@ -1,5 +1,6 @@
 // Importing and starting a workflow. Both first show what it will run.
 import { useState } from "preact/hooks";
+import { Checkbox, FormDialog, Select, useCall } from "../kit/form.jsx";
 import { useLink, useParam } from "../kit/mount.jsx";
 import { Button, Dialog, Field, Loading, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
@@ -45,20 +46,9 @@ const Powers = ({ preview }) => (
   </>
 );
 
-/** Runs an operation, and keeps its refusal for the dialog to show. */
-export function useSubmit() {
-  const link = useLink();
-  const [error, setError] = useState();
-  const submit = (operation, fields, done) => {
-    setError();
-    return link.call(operation, fields).then(done, setError);
-  };
-  return [error, submit];
-}
-
 function ImportPreview({ text, onBack, onDone }) {
   const [keep, setKeep] = useState(true);
-  const [error, submit] = useSubmit();
+  const [call, error] = useCall();
   const asked = { text, keep_agents: keep };
   const { data: preview, error: unreadable } = useQuery("workflow.preview", {
     ...asked,
@@ -69,10 +59,9 @@ function ImportPreview({ text, onBack, onDone }) {
       {preview && <p>“{preview.name}” will be saved with these agents. Nothing runs yet.</p>}
       {preview ? <Powers preview={preview} /> : !unreadable && <Loading />}
       {(!keep || preview?.agents.some(({ origin }) => origin === "kept")) && (
-        <label class="row">
-          <input type="checkbox" checked={keep} onChange={() => setKeep(!keep)} />
+        <Checkbox checked={keep} onChange={setKeep}>
           Use my saved agents where the names match
-        </label>
+        </Checkbox>
       )}
       <Problem error={error ?? unreadable} />
       <div class="actions">
@@ -80,7 +69,11 @@ function ImportPreview({ text, onBack, onDone }) {
         <Button
           kind="primary"
           disabled={!preview}
-          onClick={() => submit("workflow.add", { ...asked, agree: preview.digest }, onDone)}
+          onClick={() =>
+            call("workflow.add", { ...asked, agree: preview.digest }).then(
+              (added) => added && onDone(added),
+            )
+          }
         >
           Agree and import
         </Button>
@@ -120,7 +113,9 @@ export function ImportDialog({ given, onClose, onDone }) {
             />
           </Field>
           <div class="actions">
-            <Button onClick={onClose}>Cancel</Button>
+            <Button kind="quiet" onClick={onClose}>
+              Cancel
+            </Button>
             <Button kind="primary" disabled={!text.trim()} onClick={() => setPreviewing(true)}>
               Preview
             </Button>
@@ -147,12 +142,14 @@ export function WorkspaceChoice({ value, onChange }) {
   const { data: workspaces = [] } = useQuery("workspace.list");
   return (
     <Field label="Workspace">
-      <select class="input" value={value ?? ""} onChange={({ target }) => onChange(target.value)}>
-        {workspaces.map(({ name }) => (
-          <option key={name}>{name}</option>
-        ))}
-        <option value="">None, or the one that an input names</option>
-      </select>
+      <Select
+        options={[
+          ...workspaces.map(({ name }) => name),
+          ["", "None, or the one that an input names"],
+        ]}
+        value={value ?? ""}
+        onChange={({ target }) => onChange(target.value)}
+      />
     </Field>
   );
 }
@@ -166,15 +163,22 @@ export function RunDialog({ source, definition, usual, onClose }) {
   );
   const [workspace, setWorkspace] = useState(usual ?? (namesOwn ? "" : current));
   const [inputs, setInputs] = useState({});
-  const [error, submit] = useSubmit();
   const { data: preview, error: unreadable } = useQuery("workflow.preview", source);
   const start = () =>
-    submit("workflow.run", { ...source, inputs, workspace, agree: preview.digest }, (run) => {
-      onClose();
-      link.navigate({ screen: "runs", run: run.id, step: null });
-    });
+    link
+      .call("workflow.run", { ...source, inputs, workspace, agree: preview.digest })
+      .then((run) => {
+        link.navigate({ screen: "runs", run: run.id, step: null });
+      });
   return (
-    <Dialog title={`Run “${definition.name}”`} onClose={onClose}>
+    <FormDialog
+      title={`Run “${definition.name}”`}
+      verb={preview && !preview.agreed ? "Agree and start" : "Start"}
+      disabled={!preview}
+      problem={unreadable}
+      onSubmit={start}
+      onClose={onClose}
+    >
       <Inputs inputs={definition.inputs} values={inputs} onChange={setInputs} />
       <WorkspaceChoice value={workspace} onChange={setWorkspace} />
       {preview && (
@@ -185,13 +189,6 @@ export function RunDialog({ source, definition, usual, onClose }) {
           </div>
         </details>
       )}
-      <Problem error={error ?? unreadable} />
-      <div class="actions">
-        <Button onClick={onClose}>Cancel</Button>
-        <Button kind="primary" disabled={!preview} onClick={start}>
-          {preview && !preview.agreed ? "Agree and start" : "Start"}
-        </Button>
-      </div>
-    </Dialog>
+    </FormDialog>
   );
 }

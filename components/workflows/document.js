@@ -1,7 +1,7 @@
 // The text is the one truth. The graph and the form show its check, and ask the engine to edit it.
 import { useEffect, useRef, useState } from "preact/hooks";
+import { useDraft } from "../kit/draft.js";
 import { useLink } from "../kit/mount.jsx";
-import { useDraft } from "../kit/parts.jsx";
 
 const CHECK_MS = 120;
 
@@ -20,7 +20,6 @@ export function useDocument(saved) {
     const asked = live.text;
     const result = await link.attempt("workflow.check", { text: asked });
     if (result && asked === live.text) {
-      live.definition = result.definition;
       setChecked((old) => ({
         ...result,
         text: asked,
@@ -34,11 +33,10 @@ export function useDocument(saved) {
     return () => clearTimeout(timer);
   }, [text]);
 
-  /** `changes` are [path, value] pairs, or a function of the definition that gives them. */
-  const edit = (changes) => {
+  /** Runs an operation that edits the text, after those that are under way. */
+  const reshape = (verb, fields) => {
     live.work = live.work.then(async () => {
-      const wanted = Array.isArray(changes) ? changes : changes(live.definition);
-      const next = await link.attempt("workflow.edit", { text: live.text, changes: wanted });
+      const next = await link.attempt(`workflow.${verb}`, { text: live.text, ...fields });
       if (next === undefined) return;
       live.setText(next);
       await check();
@@ -46,7 +44,9 @@ export function useDocument(saved) {
     return live.work;
   };
   return {
-    ...{ text, revision, checked, edit },
+    ...{ text, revision, checked, reshape },
+    /** `changes` are [path, value] pairs. */
+    edit: (changes) => reshape("edit", { changes }),
     changed: Boolean(draft),
     setText: (next) => live.setText(next),
     discard: () => setDraft(""),
@@ -54,61 +54,3 @@ export function useDocument(saved) {
     settled: () => live.work.then(() => live.text),
   };
 }
-
-const orNothing = (list) => (list.length ? list : null);
-
-export const freeName = (stem, taken) => {
-  let number = taken.length + 1;
-  while (taken.includes(`${stem}${number}`)) number += 1;
-  return `${stem}${number}`;
-};
-
-export const setArrow = (from, to, wanted) => (definition) => {
-  const number = definition.steps.findIndex(({ id }) => id === to);
-  const others = (definition.steps[number].dependsOn ?? []).filter((id) => id !== from);
-  return [[["steps", number, "dependsOn"], orNothing(wanted ? [...others, from] : others)]];
-};
-
-export const addStep = (after) => (definition) => {
-  const ids = definition.steps.map(({ id }) => id);
-  const step = {
-    id: freeName("step", ids),
-    name: `Step ${ids.length + 1}`,
-    agent: definition.agents?.[0]?.name ?? "Claude",
-    ...(after && { dependsOn: [after] }),
-    prompt: "Say what to do.",
-  };
-  return [[["steps", ids.length], step]];
-};
-
-/** Those that came after it then come after its own predecessors. */
-export const removeStep = (number) => (definition) => {
-  const { id, dependsOn: before = [] } = definition.steps[number];
-  const bridged = definition.steps.flatMap(({ dependsOn = [] }, n) => {
-    const rest = new Set(dependsOn.flatMap((other) => (other === id ? before : [other])));
-    return dependsOn.includes(id) ? [[["steps", n, "dependsOn"], orNothing([...rest])]] : [];
-  });
-  return [...bridged, [["steps", number], null]];
-};
-
-/** Sets a name, and follows it wherever the steps use it. */
-export const rename = (path, name) => (definition) => {
-  const [section, number, field] = path;
-  const old = definition[section][number][field];
-  const inText = (text) =>
-    text.replaceAll(/\{\{\s*[\w.-]+\s*\}\}/g, (found) => {
-      const [kind, key, ...rest] = found.slice(2, -2).trim().split(".");
-      return kind === section && key === old ? `{{${[kind, name, ...rest].join(".")}}}` : found;
-    });
-  const naming = { steps: ["dependsOn", "to"], agents: ["agent", "judge"] }[section] ?? [];
-  const follow = (value, at, key) => {
-    if (Array.isArray(value)) return value.flatMap((item, n) => follow(item, [...at, n], key));
-    if (value && typeof value === "object") {
-      return Object.entries(value).flatMap(([k, item]) => follow(item, [...at, k], k));
-    }
-    if (typeof value !== "string") return [];
-    const now = naming.includes(key) && value === old ? name : inText(value);
-    return now === value ? [] : [[at, now]];
-  };
-  return [[path, name], ...(old ? follow(definition, [], "") : [])];
-};

@@ -1,9 +1,9 @@
 // A control for each field of the format, chosen by the published schema.
 import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
+import { Select } from "../kit/form.jsx";
 import { capitalised } from "../kit/parts.jsx";
 import { Code } from "./code.jsx";
-import { rename } from "./document.js";
 
 const TYPING_MS = 300;
 const TEMPLATES = ["prompt", "expectedOutput", "when", "until", "workDir", "forEach"];
@@ -72,7 +72,11 @@ function Typed({ name, label, path, value, spec, options }) {
   const numeric = ["integer", "number"].includes(spec.type);
   const isName = path.length === 3 && NAMES[path[0]] === name;
   const commit = (text) => {
-    if (isName) return text.trim() && doc.edit(rename(path, text.trim()));
+    if (isName)
+      return (
+        text.trim() &&
+        doc.reshape("rename", { section: path[0], number: path[1], name: text.trim() })
+      );
     const parsed = numeric && Number.isFinite(+text) ? +text : decode(text);
     return doc.edit([[path, text.trim() ? parsed : null]]);
   };
@@ -141,16 +145,12 @@ function Control({ kind, name, path, value, options }) {
     <div class={`field named-${name}${wide ? " wide" : ""}`}>
       <span title={spec.description}>{label}</span>
       {spec.enum ? (
-        <select
-          class="input"
+        <Select
           aria-label={label}
+          options={[...(spec.default ? [] : [""]), ...spec.enum]}
           value={value ?? spec.default ?? ""}
           onChange={({ target }) => set(target.value)}
-        >
-          {[...(spec.default ? [] : [""]), ...spec.enum].map((option) => (
-            <option key={option}>{option}</option>
-          ))}
-        </select>
+        />
       ) : (
         <Typed {...{ name, label, path, value, spec, options }} />
       )}

@@ -1,6 +1,6 @@
 import { useContext, useState } from "preact/hooks";
+import { Select } from "../kit/form.jsx";
 import { Button } from "../kit/parts.jsx";
-import { addStep, freeName, removeStep, setArrow } from "./document.js";
 import { Editing, FieldFaults, Fields } from "./fields.jsx";
 
 const OPEN_UP_TO = 3;
@@ -27,24 +27,18 @@ function Dependencies({ step, number, others }) {
           <Button
             key={id}
             label={`Stop depending on ${id}`}
-            onClick={() => doc.edit(setArrow(id, step.id, false))}
+            onClick={() => doc.reshape("arrow", { source: id, target: step.id, wanted: false })}
           >
             {id} ×
           </Button>
         ))}
-        <select
-          class="input short"
+        <Select
+          kind="short"
           aria-label="Add a dependency"
+          options={[["", "Add…"], ...others.filter((id) => !before.includes(id))]}
           value=""
-          onChange={({ target }) => doc.edit(setArrow(target.value, step.id, true))}
-        >
-          <option value="">Add…</option>
-          {others
-            .filter((id) => !before.includes(id))
-            .map((id) => (
-              <option key={id}>{id}</option>
-            ))}
-        </select>
+          onChange={({ target }) => doc.reshape("arrow", { source: target.value, target: step.id })}
+        />
       </div>
       <FieldFaults path={["steps", number, "dependsOn"]} />
     </div>
@@ -94,7 +88,7 @@ export function StepForm({ definition, number, onRemoved }) {
         <Button
           kind="quiet danger"
           disabled={!others.length}
-          onClick={() => doc.edit(removeStep(number)).then(onRemoved)}
+          onClick={() => doc.reshape("remove-step", { number }).then(onRemoved)}
         >
           Remove the step
         </Button>
@@ -103,7 +97,7 @@ export function StepForm({ definition, number, onRemoved }) {
   );
 }
 
-function Section({ title, section, entries = [], nameOf, add, children }) {
+function Section({ title, section, entries = [], nameOf, children }) {
   const { doc } = useContext(Editing);
   const faulty = (n) => doc.checked.faults.some(({ path }) => path[0] === section && path[1] === n);
   const [known] = useState(entries.length);
@@ -111,14 +105,18 @@ function Section({ title, section, entries = [], nameOf, add, children }) {
     <section class="stack" aria-label={title}>
       <div class="row">
         <h2 class="grow">{title}</h2>
-        <Button kind="quiet" icon="plus" onClick={() => doc.edit(add)}>
+        <Button
+          kind="quiet"
+          icon="plus"
+          onClick={() => doc.reshape("add-entry", { section, after: entries.at(-1)?.id })}
+        >
           Add {section.slice(0, -1)}
         </Button>
       </div>
       {entries.map((entry, number) => (
         <Fold
           key={number}
-          class="card entry"
+          class="card"
           open={number >= known || (section === "steps" && known <= OPEN_UP_TO)}
           title={
             <>
@@ -140,11 +138,6 @@ function Section({ title, section, entries = [], nameOf, add, children }) {
   );
 }
 
-const append = (section, field, stem) => (definition) => {
-  const taken = (definition[section] ?? []).map((entry) => entry[field]);
-  return [[[section, taken.length], { [field]: freeName(stem, taken) }]];
-};
-
 export const Form = ({ definition }) => (
   <div class="page">
     <div class="stack roomy">
@@ -157,7 +150,6 @@ export const Form = ({ definition }) => (
         section="inputs"
         entries={definition.inputs}
         nameOf={(i) => i.label ?? i.key}
-        add={append("inputs", "key", "input")}
       >
         {(of, n) => (
           <Fields
@@ -168,13 +160,7 @@ export const Form = ({ definition }) => (
           />
         )}
       </Section>
-      <Section
-        title="Agents"
-        section="agents"
-        entries={definition.agents}
-        nameOf={(a) => a.name}
-        add={append("agents", "name", "Agent ")}
-      >
+      <Section title="Agents" section="agents" entries={definition.agents} nameOf={(a) => a.name}>
         {(of, n) => {
           const command = ["custom", "command", "acp"].includes(of.provider) ? " command" : "";
           const fields = (names) => <Fields kind="Agent" path={["agents", n]} {...{ of, names }} />;
@@ -193,7 +179,6 @@ export const Form = ({ definition }) => (
         section="steps"
         entries={definition.steps}
         nameOf={(s) => s.name || s.id}
-        add={(d) => addStep(d.steps.at(-1)?.id)(d)}
       >
         {(_, number) => <StepForm {...{ definition, number }} />}
       </Section>

@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
+import { useCall } from "../kit/form.jsx";
 import { Button, Dialog, Field, Problem } from "../kit/parts.jsx";
 import { moment } from "../kit/time.js";
-import { Inputs, useSubmit, WorkspaceChoice } from "./dialogs.jsx";
+import { Inputs, WorkspaceChoice } from "./dialogs.jsx";
 
 export function TriggersDialog({ saved, definition, onClose }) {
   const { id: workflow, schedule } = saved;
@@ -12,11 +13,11 @@ export function TriggersDialog({ saved, definition, onClose }) {
   );
   const [input, setInput] = useState(schedule?.inputs ?? {});
   const [path, setPath] = useState();
-  const [error, submit] = useSubmit();
+  const [call, error] = useCall();
   const hook = (off) =>
-    submit("workflow.hook", { workflow, workspace, off }, (made) => setPath(made.path));
+    call("workflow.hook", { workflow, workspace, off }).then((made) => made && setPath(made.path));
   const plan = (line) =>
-    submit("workflow.schedule", { workflow, workspace, cron: line, timezone, input });
+    call("workflow.schedule", { workflow, workspace, cron: line, timezone, input });
   const body = JSON.stringify({
     inputs: Object.fromEntries((definition.inputs ?? []).map(({ key }) => [key, "…"])),
   });

@@ -1,5 +1,7 @@
 """The registered repositories and their options."""
 
+import param
+
 from iwf.api.conversation import ListRuntimes
 from iwf.api.workspace import ListWorkspaces
 
@@ -12,6 +14,8 @@ _FOLDERS = (
 
 
 class Workspaces(View):
+    workspace = param.String(default=None, allow_None=True, doc="The one whose options show.")
+
     screen = Screen("workspaces", "Workspaces", "main", _FOLDERS, 80)
 
     async def feed(self) -> None:

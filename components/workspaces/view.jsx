@@ -1,56 +1,70 @@
 import WorkspaceOptions from "additions:workspace_options";
-import { useLink, usePushed } from "../kit/mount.jsx";
-import { ConfirmButton, Failed, Field, Loading } from "../kit/parts.jsx";
+import { Segments, Select } from "../kit/form.jsx";
+import { useLink, useParam, usePushed } from "../kit/mount.jsx";
+import { ConfirmButton, Failed, Field, Loading, PageHead } from "../kit/parts.jsx";
 import { AddWorkspace } from "./add.jsx";
 
-export const css = ".path { overflow-wrap: anywhere }";
+export { default as css } from "./view.css";
 
 function Workspace({ workspace, runtimes }) {
   const { name, path, runtime } = workspace;
   const link = useLink();
   return (
-    <section class="card stack" aria-label={name}>
-      <div class="row">
-        <div class="grow">
-          <h3>{name}</h3>
-          <code class="muted path">{path}</code>
+    <section class="stack options" aria-label={name}>
+      <div class="card stack">
+        <div class="row">
+          <div class="words">
+            <h2>{name}</h2>
+            <code class="muted">{path}</code>
+          </div>
+          <ConfirmButton
+            question={`Remove ${name}?`}
+            detail="iwf forgets its tasks and their logs. The repository stays as it is."
+            onConfirm={() => link.attempt("workspace.remove", { workspace: name })}
+          >
+            Remove
+          </ConfirmButton>
         </div>
-        <ConfirmButton
-          question={`Remove ${name}?`}
-          detail="iwf forgets its tasks and their logs. The repository stays as it is."
-          onConfirm={() => link.attempt("workspace.remove", { workspace: name })}
-        >
-          Remove
-        </ConfirmButton>
+        <Field label="Default agent">
+          <Select
+            kind="short"
+            options={runtimes.map((one) => [one.name, one.label])}
+            value={runtime}
+            onChange={({ target }) =>
+              link.attempt("workspace.add", { path, runtime: target.value })
+            }
+          />
+        </Field>
       </div>
-      <Field label="Default agent">
-        <select
-          class="input short"
-          value={runtime}
-          onChange={({ target }) => link.attempt("workspace.add", { path, runtime: target.value })}
-        >
-          {runtimes.map((option) => (
-            <option key={option.name} value={option.name}>
-              {option.label}
-            </option>
-          ))}
-        </select>
-      </Field>
       <WorkspaceOptions workspace={workspace} />
     </section>
   );
 }
 
 export default function Workspaces() {
+  const link = useLink();
   const { page, failed } = usePushed();
+  const current = useParam("workspace");
   if (!page) return failed ? <Failed error={failed} /> : <Loading />;
+  const { workspaces, runtimes } = page;
+  const shown = workspaces.find(({ name }) => name === current) ?? workspaces[0];
   return (
     <div class="page">
+      <PageHead
+        title="Workspaces"
+        about="The repositories that tasks work in. Changes are saved at once."
+      />
       <div class="stack">
         <AddWorkspace />
-        {page.workspaces.map((workspace) => (
-          <Workspace key={workspace.name} workspace={workspace} runtimes={page.runtimes} />
-        ))}
+        {workspaces.length > 1 && (
+          <Segments
+            label="Workspaces"
+            options={workspaces.map(({ name }) => name)}
+            value={shown.name}
+            onChange={(workspace) => link.navigate({ workspace, task: null, view: null })}
+          />
+        )}
+        {shown && <Workspace key={shown.name} workspace={shown} runtimes={runtimes} />}
       </div>
     </div>
   );

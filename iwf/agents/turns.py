@@ -103,7 +103,8 @@ def describe_exit(status: int, argv: list[str], last_words: str, was_killed: boo
     if status == LOST or was_killed:
         cause = "The agent was stopped in mid-turn. Its files are kept; resume to go on."
         return TurnEnded("interrupted", cause)
-    shown = shlex.join(argv)[:500]
+    # A user's own line is shown as it was typed, without another layer of quotes.
+    shown = (f"sh -c {argv[-1]}" if argv[-2:-1] == ["-c"] else shlex.join(argv))[:500]
     cause = f"The agent exited with code {status}" + ("" if status else " before its turn ended")
     parts = (f"{cause}: {shown}", last_words, "Mend the cause, then resume the task.")
     return TurnEnded("failed", "\n".join(filter(None, parts)))

@@ -17,7 +17,7 @@ from ..engine.service import Service, handles
 from ..errors import forbidden, invalid, missing, too_large
 
 MOST_ATTACHMENTS = 20
-_UPLOAD_SECONDS = 24 * 3600
+_UPLOAD_SECONDS = 7 * 24 * 3600
 _UPLOAD_ID = re.compile(r"upload:([0-9a-f]{32})")
 
 
@@ -71,13 +71,14 @@ class Attachments(Service):
         folder = self._uploads / secrets.token_hex(16)
         folder.mkdir(mode=0o700, parents=True)
         await asyncio.to_thread((folder / name).write_bytes, request.data)
-        return Upload(f"upload:{folder.name}", name, len(request.data))
+        expires_at = time.time() + _UPLOAD_SECONDS
+        return Upload(f"upload:{folder.name}", name, len(request.data), expires_at)
 
     def _source(self, reference: str) -> Path:
         if match := _UPLOAD_ID.fullmatch(reference):
             if upload := next((self._uploads / match[1]).glob("*"), None):
                 return upload
-            raise missing("An upload was already used, or is over a day old.", "Attach it again.")
+            raise missing("An upload was already used, or is over a week old.", "Attach it again.")
         path = Path(reference)
         if not (path.is_absolute() and len(reference) < 4000 and path.is_file()):
             raise invalid(f"There is no file {reference[:200]!r}.", "Give a file's full path.")

@@ -34,6 +34,10 @@ _SATISFIES: dict[Condition, set[State]] = {
 _GOALS = {"merged": "", "ready": " to be ready for review", "failed": " to fail"}
 
 
+def conditions_met_by(task: Task) -> list[Condition]:
+    return [condition for condition, states in _SATISFIES.items() if task.state in states]
+
+
 class Place(NamedTuple):
     """Where a queued task can start now, or why it cannot."""
 

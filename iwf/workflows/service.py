@@ -1,7 +1,7 @@
 """Keeping workflows, and starting them once the user has agreed to what they run."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from http import HTTPStatus
 from typing import Any, Literal
@@ -11,6 +11,7 @@ import networkx as nx
 from msgspec.structs import replace
 
 from ..api import workflow as api
+from ..api import workflow_edits as edits
 from ..api.agent_choice import given_in
 from ..api.run import Run
 from ..api.saved_agents import AddAgent, AgentSetup
@@ -24,6 +25,7 @@ from ..runs.records import Order
 from ..runs.service import Runs
 from ..tasks.service import Tasks
 from ..workspaces.service import Workspaces
+from . import reshaping
 from .capture import workflow_from
 from .cast import Cast, cast_of, declared, is_remote, preview_of, refuse_unfit
 from .checks import template_names
@@ -81,6 +83,31 @@ class Workflows(Service):
         for path, value in request.changes:
             text = await asyncio.to_thread(edit, text, tuple(path), value)
         return text
+
+    @handles(edits.AddEntry)
+    async def add_entry(self, request: edits.AddEntry) -> str:
+        return await self._reshape(
+            request.text, reshaping.add_entry, request.section, request.after
+        )
+
+    @handles(edits.SetArrow)
+    async def set_arrow(self, request: edits.SetArrow) -> str:
+        ends = request.source, request.target
+        return await self._reshape(request.text, reshaping.set_arrow, *ends, request.wanted)
+
+    @handles(edits.RemoveStep)
+    async def remove_step(self, request: edits.RemoveStep) -> str:
+        return await self._reshape(request.text, reshaping.remove_step, request.number)
+
+    @handles(edits.RenameEntry)
+    async def rename_entry(self, request: edits.RenameEntry) -> str:
+        entry = request.section, request.number
+        return await self._reshape(request.text, reshaping.rename, *entry, request.name)
+
+    async def _reshape(self, text: str, how: Callable[..., list[Any]], *args: Any) -> str:
+        if not (workflow := (await self.check(api.CheckWorkflow(text))).definition):
+            raise invalid("That text cannot be read as a workflow.", "Mend its faults first.")
+        return await self.edit_text(api.EditText(text, how(workflow, *args)))
 
     @handles(api.ListWorkflows)
     async def list_all(self, _: api.ListWorkflows) -> list[api.WorkflowInfo]:

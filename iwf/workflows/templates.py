@@ -37,6 +37,17 @@ def render(template: str, lookup: Lookup) -> str:
     return _PLACEHOLDER.sub(lambda match: lookup(match[1]), template)
 
 
+def renamed_in(template: str, section: str, old: str, new: str) -> str:
+    """`{{steps.old.output}}` becomes `{{steps.new.output}}`."""
+
+    def follow(match: re.Match[str]) -> str:
+        parts = match[1].split(".")
+        moved = "{{" + ".".join([section, new, *parts[2:]]) + "}}"
+        return moved if parts[:2] == [section, old] else match[0]
+
+    return _PLACEHOLDER.sub(follow, template)
+
+
 def items_in(text: str) -> list[str]:
     """The entries of a JSON array, perhaps in a code fence, or else the lines of a list."""
     fenced = _FENCED.search(text)

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 
 from iwf.api.events import Message
 from tests.support.browser import DESK, PHONE
+from tests.support.gestures import button
 from tests.support.instance import Instance, eventually
 
 HTML = "<img src=x onerror=alert(1)>"
@@ -25,10 +26,6 @@ Some **bold** text, {HTML} and <script>alert(1)</script>.
 def total(): return "<b>"
 ```
 """
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def says(*blocks, parent=None):
@@ -216,3 +213,13 @@ def test_completion_queueing_withdrawing_and_attaching(claude_iwf, repo, visit, 
     expect(page.locator(".event.message").last).to_contain_text("notes.txt")
     iwf.wait(task, "idle")
     assert [message.follow_up for message in iwf.events(task, Message)] == [False, False]
+
+
+def test_a_terminal_colour_lasts_until_it_is_reset(iwf, repo, visit):
+    printed = r"\033[31mone\n\033[1mtwo\n\nthree\033[0m\nfour\n\033[32m10%%\r99%%\nfive\n"
+    task = iwf.reviewed(repo, f"printf '{printed}'")
+    log = visit(iwf, f"?task={task.id}").get_by_role("log")
+    expect(log.locator(".output [style*='--red']")).to_have_text(["one", "two", "three"])
+    expect(log.locator(".output [style*='700']")).to_have_text(["two", "three"])
+    expect(log.locator(".output [style*='--green']")).to_have_text(["99%", "five"])
+    assert log.locator(".output").nth(2).bounding_box()["height"] > 10

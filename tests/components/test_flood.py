@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 from iwf.api.events import Output
 from tests.support.gestures import card
 
-AGENTS, RATE, SECONDS = 8, 500, 6
+AGENTS, RATE, SECONDS = 8, 500, 60
 TALKER = f"""
 import time
 start = time.monotonic()
@@ -33,7 +33,7 @@ def test_a_flood_of_output_loses_nothing_and_leaves_the_board_alive(own_iwf, rep
     card(page, "Talker 3").click()
     iwf.task.edit(tasks[7].id, title="Renamed")
     expect(card(page, "Renamed")).to_contain_text("Running")
-    expect(page.get_by_role("log")).to_contain_text(f"{RATE * SECONDS - 1:08} x", timeout=90_000)
+    expect(page.get_by_role("log")).to_contain_text(f"{RATE * SECONDS - 1:08} x", timeout=240_000)
     gate.touch()
     for task in tasks:
         iwf.wait(task, "awaiting_review")
@@ -44,5 +44,4 @@ def test_a_flood_of_output_loses_nothing_and_leaves_the_board_alive(own_iwf, rep
     assert sum(file.stat().st_size for file in Path(iwf.home).glob("*.db*")) < 5_000_000
     if before is not None:
         written = server.io_counters().write_bytes - before
-        print(written / output)
         assert written < 12 * output

@@ -76,7 +76,8 @@ def test_attempts_are_made_compared_and_one_kept(iwf, repo, visit):
 
 def test_rules_are_set_on_the_workspace(iwf, repo, visit):
     name = iwf.client.workspace.add(repo.path).name
-    card = visit(iwf, "?screen=workspaces").get_by_role("region", name=name, exact=True)
+    page = visit(iwf, f"?screen=workspaces&workspace={name}")
+    card = page.get_by_role("region", name=name, exact=True)
     card.get_by_text("Risk and rules").click()
     card.get_by_label("Critical paths").fill("billing/\n\n^keys/\n")
     card.get_by_label("Critical paths").blur()

@@ -2,12 +2,9 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import DESK, PHONE
+from tests.support.gestures import button
 
 HTML = "<img src=x onerror=alert(1)>"
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 @pytest.mark.parametrize("device", [DESK, PHONE], ids=["desk", "phone"])
@@ -19,8 +16,10 @@ def test_answer_discard_restore_and_merge(iwf, repo, visit, device):
     page.reload()
     expect(page.get_by_label("Answer")).to_have_value(HTML)
     button(page, "Send").click()
-    button(page, "Review").click()
+    if device is PHONE:  # at a desk the diff is there already
+        button(page, "Review").click()
     expect(page.locator(".added-line").last).to_have_text(f"- Style: {HTML}")
+    expect(button(page, "Merge into main")).to_be_visible()
     button(page, "Discard").click()
     button(page.get_by_role("dialog"), "Discard").click()
     button(page, "Restore").click()

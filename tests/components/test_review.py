@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import DESK, PHONE
+from tests.support.gestures import button
 from tests.support.instance import eventually
 from tests.support.repo import Repo
 
@@ -13,10 +14,6 @@ HTML = "<img src=x onerror=alert(1)>"
 PIXEL = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
 )
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def file_of(page, path):
@@ -167,12 +164,14 @@ def test_a_whole_review_by_keyboard(iwf, repo, visit):
     page.keyboard.press("v")
     expect(page.get_by_label("Viewed a", exact=True)).to_be_checked()
     expect(page.get_by_label("Changes", exact=True)).to_be_focused()
+    expect(file_of(page, "b").locator(".pair")).to_be_visible()
     for key in ("ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
     expect(page.get_by_role("textbox", name="Comment")).to_be_focused()
     page.keyboard.type("No spaces, please")
     page.keyboard.press("Control+Enter")
     expect(page.locator(".comment p")).to_be_visible()
+    expect(page.get_by_role("textbox", name="Comment")).to_have_count(0)
     assert [(c.path, c.side, c.line) for c in iwf.task.comments(task.id)] == [("b", "new", 1)]
     page.keyboard.press("w")
     expect(file_of(page, "b")).to_contain_text("Only whitespace")

@@ -55,11 +55,12 @@ def test_the_diff_is_live_beside_the_console_and_a_kept_task_stays(iwf, repo, vi
     page = visit(iwf, f"?task={first.id}")
     message = page.get_by_label("Message", exact=True)
     message.fill("Add sesame")
-    button(page, "Diff beside the console").click()
     message.press("Enter")
     changes = page.get_by_role("region", name="Changes")
     expect(changes.locator(".added-line", has_text="Add sesame")).to_be_in_viewport()
     expect(page.get_by_role("log")).to_be_in_viewport()
+    button(page, "Diff beside the console").click()
+    expect(changes).to_be_hidden()
 
     button(page, "Keep this tab open").click()
     card(page, "Second").click()
@@ -68,6 +69,7 @@ def test_the_diff_is_live_beside_the_console_and_a_kept_task_stays(iwf, repo, vi
     tab(page, "First").click()
     expect(page.get_by_role("log")).to_contain_text("Add sesame")
     assert first.id in page.url
+    expect(changes).to_be_hidden()
 
 
 def test_the_palette_finds_tasks_transcript_text_and_actions(own_iwf, repo, visit):

@@ -5,6 +5,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE
+from tests.support.gestures import button, drag, spot
 from tests.support.instance import eventually
 from tests.support.workflows import approval, rest, start, step
 
@@ -23,10 +24,6 @@ steps:
     prompt: "After {{steps.one.output}}"
     dependsOn: [one]
 """
-
-
-def button(page, name):
-    return page.get_by_role("button", name=name, exact=True)
 
 
 def test_the_graph_the_form_and_the_yaml_stay_in_step(iwf, visit):
@@ -63,6 +60,35 @@ def test_the_graph_the_form_and_the_yaml_stay_in_step(iwf, visit):
     saved = eventually(lambda: (text := iwf.client.workflow.show(key).text) != TEXT and text)
     assert re.findall("#.*", saved) == re.findall("#.*", TEXT)
     assert "retries: 2" in saved and saved.count("first") == 5
+
+
+def test_arrows_are_dragged_and_deleted_and_a_cycle_is_a_fault(iwf, visit):
+    text = (
+        TEXT.replace("Edit me", "Arrows")
+        + "  - {id: three, name: Three, agent: Dev, prompt: Alone}\n"
+    )
+    key = iwf.client.workflow.save(text).id
+    page = visit(iwf, f"?screen=workflows&workflow={key}")
+    arrows = page.get_by_role("button", name="Arrow", exact=True)
+
+    def link(source, target):
+        start, end = (page.locator(f".node[data-id={name}]") for name in (source, target))
+        start.hover()
+        drag(page, spot(start.locator(".port")), spot(end))
+
+    link("two", "three")
+    expect(arrows).to_have_count(2)
+    nodes = page.locator(".node")
+    eventually(lambda: len({node.bounding_box()["y"] for node in nodes.all()}) == 1)
+    link("three", "one")
+    expect(page.get_by_role("list", name="Faults")).to_contain_text(re.compile("cycle|circle|loop"))
+    expect(button(page, "Save")).to_be_disabled()
+    page.locator("[aria-description$='to One']").press("Enter")
+    button(page, "Delete arrow").click()
+    expect(arrows).to_have_count(2)
+    button(page, "Save").click()
+    saved = eventually(lambda: (now := iwf.client.workflow.show(key).text) != text and now)
+    assert saved == text.replace("Alone}", "Alone, dependsOn: [two]}")
 
 
 def test_the_demo_is_agreed_to_run_approved_and_opened_for_review(own_iwf, repo, visit):

@@ -68,7 +68,7 @@ def test_profiles_and_models_in_the_browser(iwf, files, visit, repo):
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="again")).to_be_visible()
 
-    page.get_by_role("tab", name="Models").click()
+    page.get_by_role("button", name="Models", exact=True).click()
     model.fill("acme/global")
     page.keyboard.press("Enter")
     assert "acme/global" in eventually(lambda: files.models.exists() and files.models.read_text())

@@ -45,7 +45,7 @@ def test_the_main_job(claude_iwf, visit, story):
         assert iwf.task.list()[2].state == "todo"
         open_task(title)
         button("Finish").click()
-        button("Review").click()
+        expect(panel.locator(".state").first).to_have_text("In review")
         expect(page.locator(".file", has_text=name).locator(".added-line")).to_have_text(line)
         button("Merge into main").click()
         expect(panel.locator(".state").first).to_have_text("Merged")

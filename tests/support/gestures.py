@@ -35,3 +35,12 @@ def swipe(page, *fingers):
         session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": points})
     page.wait_for_timeout(150)  # lifting at speed would be a fling, which swallows the next tap
     session.send("Input.dispatchTouchEvent", {"type": "touchEnd", "touchPoints": []})
+
+
+def drop_files(page, target, *paths):
+    """As from the file manager: the browser itself makes the events."""
+    session = page.context.new_cdp_session(page)
+    x, y = spot(target)
+    data = {"items": [], "files": [str(path) for path in paths], "dragOperationsMask": 1}
+    for kind in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": kind, "x": x, "y": y, "data": data})

@@ -9,7 +9,7 @@ export default function WorkspaceLimits({ workspace: { name, limits } }) {
     onChange: ({ target }) => set({ [limit]: +target.value }),
   });
   return (
-    <details class="more">
+    <details class="card">
       <summary>Limits and sandbox</summary>
       <div class="stack">
         <LimitFields bind={bind} />

@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { Select } from "../../kit/form.jsx";
 import { useLink } from "../../kit/mount.jsx";
-import { Button, Problem } from "../../kit/parts.jsx";
+import { Button, Card, Problem } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
 
 const KINDS = {
@@ -51,11 +51,7 @@ export default function Alerts() {
     if (await link.attempt("alert.add", { name, kind, url })) setUrl("");
   };
   return (
-    <section class="card stack" aria-label="Alerts">
-      <div>
-        <h2>Alerts</h2>
-        <p class="muted">Each channel gets your notifications, with no browser open.</p>
-      </div>
+    <Card title="Alerts" about="Each channel gets your notifications, with no browser open.">
       {channels.map((channel) => (
         <Channel key={channel.name} channel={channel} />
       ))}
@@ -80,6 +76,6 @@ export default function Alerts() {
         )}
         <Button type="submit">Add channel</Button>
       </form>
-    </section>
+    </Card>
   );
 }

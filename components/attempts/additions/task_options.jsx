@@ -1,4 +1,5 @@
 import { AgentInput } from "../../kit/agent_input.jsx";
+import { Checkbox } from "../../kit/form.jsx";
 import { Field } from "../../kit/parts.jsx";
 
 export default function BestOf({ values, extra, set }) {
@@ -29,10 +30,9 @@ export default function BestOf({ values, extra, set }) {
           <Field label="Judge">
             <AgentInput placeholder="None" onInput={({ target }) => set({ judge: target.value })} />
           </Field>
-          <label class="row">
-            <input type="checkbox" onChange={({ target }) => set({ keep_best: target.checked })} />
+          <Checkbox onChange={(keep_best) => set({ keep_best })}>
             Keep the best without asking
-          </label>
+          </Checkbox>
         </>
       )}
     </>

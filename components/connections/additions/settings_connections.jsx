@@ -1,7 +1,7 @@
 import { useState } from "preact/hooks";
 import { Checkbox, FormDialog } from "../../kit/form.jsx";
 import { useLink } from "../../kit/mount.jsx";
-import { Button, ConfirmButton, Field, Problem } from "../../kit/parts.jsx";
+import { Button, Card, ConfirmButton, Field, Problem } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
 
 const KINDS = {
@@ -105,13 +105,10 @@ export default function Connections() {
     setEdited({ kind, proposed: KINDS[kind][0] + (others ? ` ${others + 1}` : "") });
   };
   return (
-    <section class="card stack" aria-label="Connections">
-      <div>
-        <h2>Connections</h2>
-        <p class="muted">
-          For pull requests and tickets. Tokens never reach this page or an agent.
-        </p>
-      </div>
+    <Card
+      title="Connections"
+      about="For pull requests and tickets. Tokens never reach this page or an agent."
+    >
       {connections.map((connection) => (
         <Connection
           key={connection.name}
@@ -127,6 +124,6 @@ export default function Connections() {
         ))}
       </div>
       {edited && <Editor connection={edited} close={() => setEdited()} />}
-    </section>
+    </Card>
   );
 }

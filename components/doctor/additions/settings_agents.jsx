@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { useLink } from "../../kit/mount.jsx";
-import { Button } from "../../kit/parts.jsx";
+import { Button, Card, StateLabel } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
 
 const STYLE = `
@@ -39,13 +39,14 @@ function Cli({ runtime, label, round }) {
       <div class="row">
         <strong>{label}</strong>
         <span class="muted numbers grow clip">{version}</span>
-        <span class="state" data-state={colour} title={problem}>
-          {words}
-        </span>
+        <StateLabel state={colour}>{words}</StateLabel>
       </div>
       {path && <code class="muted">{path}</code>}
-      {state === "broken" && <p>{problem}</p>}
-      {remedy && <p class={state === "missing" ? "muted" : ""}>{remedy}</p>}
+      {(problem || remedy) && (
+        <p class={state === "missing" ? "muted" : ""}>
+          {problem} {remedy}
+        </p>
+      )}
       {path && keys?.length > 0 && <p class="muted">It is given {keys.join(" and ")}.</p>}
     </section>
   );
@@ -56,17 +57,15 @@ export default function AgentClis() {
   const [round, setRound] = useState(0);
   const clis = runtimes.filter(({ can }) => can.includes("model") && !can.includes("command"));
   return (
-    <section class="card stack" aria-label="Agent CLIs">
+    <Card
+      title="Agent CLIs"
+      about="iwf runs the copies that you have, with their own logins."
+      action={<Button onClick={() => setRound(round + 1)}>Check again</Button>}
+    >
       <style>{STYLE}</style>
-      <div class="row">
-        <h2 class="grow">Agent CLIs</h2>
-        <Button kind="quiet" onClick={() => setRound(round + 1)}>
-          Check again
-        </Button>
-      </div>
       {clis.map(({ name, label }) => (
         <Cli key={name} runtime={name} label={label} round={round} />
       ))}
-    </section>
+    </Card>
   );
 }

@@ -1,4 +1,5 @@
 import { useState } from "preact/hooks";
+import { Checkbox } from "../../kit/form.jsx";
 import { Button, Dialog, Field } from "../../kit/parts.jsx";
 
 export default function MergeOptions({ task, options, setOptions }) {
@@ -24,14 +25,9 @@ export default function MergeOptions({ task, options, setOptions }) {
               onInput={({ target }) => setOptions({ ...options, message: target.value })}
             />
           </Field>
-          <label class="row">
-            <input
-              type="checkbox"
-              checked={squash}
-              onChange={({ target }) => setOptions({ ...options, squash: target.checked })}
-            />
+          <Checkbox checked={squash} onChange={(on) => setOptions({ ...options, squash: on })}>
             Squash into one commit
-          </label>
+          </Checkbox>
           <div class="actions">
             <Button kind="primary" onClick={close}>
               Done

@@ -3,7 +3,7 @@ import { CHECKS_CSS, Check } from "../checks.jsx";
 export default function CheckResults({ task, diff }) {
   if (!task.checks.length || task.state === "merged") return null;
   return (
-    <section aria-label="Checks" style="padding: 4px 16px; border-bottom: 1px solid var(--line)">
+    <section aria-label="Checks" class="remark" style="padding-block: 4px">
       <style>{CHECKS_CSS}</style>
       {task.checks.map((result) => (
         <Check key={result.run} result={result} stale={result.tree !== diff.tree} />

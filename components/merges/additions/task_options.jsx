@@ -1,3 +1,4 @@
+import { Select } from "../../kit/form.jsx";
 import { Field } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
 
@@ -17,16 +18,11 @@ export default function LandingOptions({ values, extra, set, workspace }) {
       </Field>
       {branches.length > 1 && (
         <Field label="Go on from a branch">
-          <select
-            class="input"
+          <Select
+            options={[["", "None"], ...branches]}
             value={extra.from_branch ?? values.from_branch ?? ""}
             onChange={({ target }) => set({ from_branch: target.value })}
-          >
-            <option value="">None</option>
-            {branches.map((branch) => (
-              <option key={branch}>{branch}</option>
-            ))}
-          </select>
+          />
         </Field>
       )}
     </>

@@ -1,24 +1,15 @@
+import { Checkbox } from "../../kit/form.jsx";
 import { useLink } from "../../kit/mount.jsx";
-import { Button, Field } from "../../kit/parts.jsx";
+import { Button, Card, Field } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
 import { Disk } from "../disk.jsx";
 
-const CSS = `
-.command .input { font: 12.5px var(--mono) }
-.command .input::placeholder { font-family: var(--sans) }
-.proposal { margin-top: 4px; font-size: 12px }
-.check-options { align-items: flex-end; gap: 12px }
-.check-options > .row { min-height: 34px }
-.disk summary { cursor: pointer; color: var(--muted) }
-.disk .stack { gap: 4px; margin-top: 8px }
-@media (max-width: 767px) { .command .input { font-size: 16px } .check-options .short { width: 150px } }`;
-
 function Command({ label, hint, value, proposed, save }) {
   return (
-    <div class="command">
+    <div>
       <Field label={label}>
         <input
-          class="input"
+          class="input code"
           key={value}
           defaultValue={value}
           placeholder={hint}
@@ -28,8 +19,8 @@ function Command({ label, hint, value, proposed, save }) {
         />
       </Field>
       {!value && proposed && (
-        <div class="row proposal">
-          <span class="muted">Suggested</span>
+        <div class="row hint" style="margin-top: 4px">
+          Suggested
           <code class="grow" style="overflow-wrap: anywhere">
             {proposed}
           </code>
@@ -50,7 +41,7 @@ export default function Readiness({ workspace }) {
   const number = (label, key, min) => (
     <Field label={label}>
       <input
-        class="input short"
+        class="input"
         type="number"
         min={min}
         key={workspace[key]}
@@ -61,40 +52,36 @@ export default function Readiness({ workspace }) {
   );
   return (
     <>
-      <style>{CSS}</style>
-      <Command
-        label="Set-up"
-        hint="Runs before the agent starts"
-        value={workspace.setup}
-        proposed={proposed?.setup}
-        save={(setup) => save({ setup })}
-      />
-      <Command
-        label="Files to copy"
-        hint=".env, config/*.local.json"
-        value={workspace.copy.join(", ")}
-        proposed={proposed?.copy.join(", ")}
-        save={(globs) => save({ copy: globs.split(",") })}
-      />
-      <Command
-        label="Check"
-        hint="Must pass at finish and at merge"
-        value={workspace.check}
-        proposed={proposed?.check}
-        save={(check) => save({ check })}
-      />
-      <div class="row wrap check-options">
-        {number("Retries for the agent", "check_retries", 0)}
-        {number("Time limit in minutes", "check_minutes", 1)}
-        <label class="row">
-          <input
-            type="checkbox"
-            checked={workspace.spare}
-            onChange={({ target }) => save({ spare: target.checked })}
-          />
-          Keep a worktree ready
-        </label>
-      </div>
+      <Card title="Set-up and checks">
+        <Command
+          label="Set-up"
+          hint="Runs before the agent starts"
+          value={workspace.setup}
+          proposed={proposed?.setup}
+          save={(setup) => save({ setup })}
+        />
+        <Command
+          label="Files to copy"
+          hint=".env, config/*.local.json"
+          value={workspace.copy.join(", ")}
+          proposed={proposed?.copy.join(", ")}
+          save={(globs) => save({ copy: globs.split(",") })}
+        />
+        <Command
+          label="Check"
+          hint="Must pass at finish and at merge"
+          value={workspace.check}
+          proposed={proposed?.check}
+          save={(check) => save({ check })}
+        />
+        <div class="fields narrow">
+          {number("Retries for the agent", "check_retries", 0)}
+          {number("Time limit in minutes", "check_minutes", 1)}
+          <Checkbox checked={workspace.spare} onChange={(spare) => save({ spare })}>
+            Keep a worktree ready
+          </Checkbox>
+        </div>
+      </Card>
       <Disk workspace={name} />
     </>
   );

@@ -8,7 +8,7 @@ export default function LandsByPullRequest({ task }) {
   const byPullRequest = workspaces?.find(({ name }) => name === task.workspace)?.land_by === "pr";
   if (!byPullRequest || task.state !== "awaiting_review") return null;
   return (
-    <div class="row" style="padding: 8px 16px 8px 20px">
+    <div class="row remark">
       <span class="muted grow">This workspace lands its work by pull request.</span>
       <Button onClick={() => link.navigate({ task: task.id, view: "pr" })}>Go to the PR</Button>
     </div>

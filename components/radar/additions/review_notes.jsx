@@ -3,10 +3,8 @@ import { Button } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
 
 const FILES_SHOWN = 6;
-const CSS = `.radar{--tone:var(--orange);padding:6px 8px 6px 12px;border-bottom:1px solid var(--line);
-font-size:12.5px;min-height:38px}.radar .row{min-height:26px}.radar p{flex:1;min-width:0;overflow-wrap:anywhere}
-.radar p button{font-weight:550;text-decoration:underline;text-decoration-color:var(--line-strong)}
-.radar .button{min-height:26px}`;
+const CSS =
+  ".radar{--tone:var(--orange)} .radar .row{min-height:26px} .radar p{overflow-wrap:anywhere}";
 
 /** Tasks that clash in the same files share a row. The base has one of its own. */
 function rowsOf(clashes) {
@@ -23,14 +21,19 @@ function Row({ task, others }) {
   const [{ files, task: isTask, title: base }] = others;
   const named = others.map(({ task: other, title }, at) => [
     at > 0 && ", ",
-    <button type="button" key={other} onClick={() => link.navigate({ task: other, view: "diff" })}>
+    <button
+      type="button"
+      class="link"
+      key={other}
+      onClick={() => link.navigate({ task: other, view: "diff" })}
+    >
       {title}
     </button>,
   ]);
   return (
     <div class="row">
       <span class="tag">Conflict</span>
-      <p>
+      <p class="grow">
         with {isTask ? named : <strong>{base}</strong>}{" "}
         <span class="muted">
           in {files.slice(0, FILES_SHOWN).join(", ")}
@@ -57,7 +60,7 @@ function Clashes({ task }) {
 export default function RadarNotes({ task }) {
   return (
     task.conflicts_with.length + task.base_conflicts.length > 0 && (
-      <section class="radar" aria-label="Conflicts">
+      <section class="radar remark" aria-label="Conflicts">
         <style>{CSS}</style>
         <Clashes task={task} />
       </section>

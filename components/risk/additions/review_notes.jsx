@@ -7,7 +7,7 @@ import css from "../notes.css";
 const PATHS_SHOWN = 8;
 
 const Level = ({ level, children }) => (
-  <span class="tag" data-level={level}>
+  <span class="tag" data-risk={level}>
     {capitalised(level.toLowerCase())}
     {children}
   </span>
@@ -45,7 +45,7 @@ function Screening({ task, screening: { reviewer, rule, held } }) {
     <>
       {reviewer && (
         <div class="screening">
-          <span class="tag" data-level={reviewer.state === "failed" && "HIGH"}>
+          <span class="tag" data-risk={reviewer.state === "failed" && "HIGH"}>
             Reviewer
           </span>
           <p>
@@ -85,7 +85,7 @@ function Notes({ task }) {
     (screening.reviewer?.state ?? "failed") === "failed";
   return (
     level && (
-      <section class="risk-notes" aria-label="Risk">
+      <section class="risk-notes remark" aria-label="Risk">
         <style>{css}</style>
         <div class="row">
           <Level level={level}> risk</Level>

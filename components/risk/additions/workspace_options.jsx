@@ -1,4 +1,5 @@
 import { AgentInput } from "../../kit/agent_input.jsx";
+import { Select } from "../../kit/form.jsx";
 import { useLink } from "../../kit/mount.jsx";
 import { Button, capitalised, Field } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
@@ -10,10 +11,6 @@ const AUTO_MERGE = {
 };
 const CLASSES = ["critical", "high", "medium"];
 const DEFAULTED = [...CLASSES, "medium_lines", "high_lines"];
-const CSS = `.rules summary{width:fit-content;color:var(--muted);font-weight:500;cursor:pointer}
-.rules>.stack{margin-top:12px}
-.rules .columns{display:grid;grid-template-columns:repeat(auto-fit,minmax(190px,1fr));gap:12px}
-.rules textarea{font-family:var(--mono)}`;
 
 export default function Rules({ workspace: { name: workspace } }) {
   const link = useLink();
@@ -27,26 +24,22 @@ export default function Rules({ workspace: { name: workspace } }) {
   });
   const kept = Object.entries(rules).filter(([name]) => !DEFAULTED.includes(name));
   return (
-    <details class="rules">
-      <style>{CSS}</style>
+    <details class="card">
       <summary>
-        Risk and rules{rules.auto_merge !== "off" && " · merges by itself"}
-        {rules.reviewer && " · has a reviewer"}
+        Risk and rules
+        <span class="muted">
+          {rules.auto_merge !== "off" && " · merges by itself"}
+          {rules.reviewer && " · has a reviewer"}
+        </span>
       </summary>
       <div class="stack">
-        <div class="columns">
+        <div class="fields">
           <Field label="Merge by itself">
-            <select
-              class="input"
+            <Select
+              options={Object.entries(AUTO_MERGE)}
               value={rules.auto_merge}
               onChange={({ target }) => set({ auto_merge: target.value })}
-            >
-              {Object.entries(AUTO_MERGE).map(([value, label]) => (
-                <option key={value} value={value}>
-                  {label}
-                </option>
-              ))}
-            </select>
+            />
           </Field>
           <Field label="Reviewer agent">
             <AgentInput
@@ -56,11 +49,11 @@ export default function Rules({ workspace: { name: workspace } }) {
             />
           </Field>
         </div>
-        <div class="columns">
+        <div class="fields">
           {CLASSES.map((name) => (
             <Field key={name + rules[name]} label={`${capitalised(name)} paths`}>
               <textarea
-                class="input"
+                class="input code"
                 rows="9"
                 spellcheck={false}
                 {...bind(name, rules[name].join("\n"), (text) => text.split("\n"))}
@@ -72,7 +65,7 @@ export default function Rules({ workspace: { name: workspace } }) {
           One regular expression a line, sought anywhere in a path. Added secrets, deleted tests and
           edited CI or check settings always raise the risk.
         </p>
-        <div class="columns">
+        <div class="fields">
           {["high", "medium"].map((name) => (
             <Field key={name + rules[`${name}_lines`]} label={`${capitalised(name)} above (lines)`}>
               <input

@@ -2,22 +2,18 @@ import { useLink } from "../../kit/mount.jsx";
 import { StateLabel } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
 
-const CSS = `.stacked{min-height:38px;padding:6px 12px;border-bottom:1px solid var(--line);font-size:12.5px}
-.stacked button{font-weight:550;text-decoration:underline;text-decoration-color:var(--line-strong)}`;
-
 function Below({ id }) {
   const link = useLink();
   const { data } = useQuery("task.show", { id }, "stacks");
   return (
     data &&
     data.state !== "merged" && (
-      <div class="stacked row wrap">
-        <style>{CSS}</style>
+      <div class="stacked remark row wrap">
         <span class="tag">Stacked</span>
         on
         <button
           type="button"
-          class="clip"
+          class="clip link"
           onClick={() => link.navigate({ task: id, view: "diff" })}
         >
           {data.title}

@@ -1,8 +1,9 @@
 // "Plan this": a goal for a planner agent, and the drafts that it proposes.
 import { useState } from "preact/hooks";
+import { useDraft } from "../../kit/draft.js";
 import { FormDialog, Select } from "../../kit/form.jsx";
 import { useLink } from "../../kit/mount.jsx";
-import { Button, ConfirmButton, Dialog, Field, plural, useDraft } from "../../kit/parts.jsx";
+import { Button, ConfirmButton, Dialog, Field, plural } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
 
 function Goal({ workspace, onClose }) {
