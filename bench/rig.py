@@ -2,6 +2,7 @@
 
 import shutil
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
@@ -15,6 +16,11 @@ from tests.support.instance import Instance
 from tests.support.repo import Repo
 
 
+def generated_repo(path, files):
+    sources = {f"pkg{n // 25}/file{n}.py": f"value_{n} = {n}\n" * 200 for n in range(files)}
+    return Repo.create(path, sources)
+
+
 @contextmanager
 def rig(files=100, **env):
     """Its `claude` is `bench/talker.py`."""
@@ -23,8 +29,7 @@ def rig(files=100, **env):
         script = Path(__file__).with_name("talker.py")
         talker.write_text(f'#!/bin/sh\nexec "{sys.executable}" -I -S "{script}"\n')
         talker.chmod(0o755)
-        sources = {f"pkg{n // 25}/file{n}.py": f"value_{n} = {n}\n" * 200 for n in range(files)}
-        repo = Repo.create(Path(folder, "repo"), sources)
+        repo = generated_repo(Path(folder, "repo"), files)
         iwf = Instance(Path(folder, "iwf"), IWF_CLAUDE_BIN=str(talker), **env).start()
         try:
             yield iwf, repo
@@ -46,6 +51,20 @@ def median_seconds(action, runs=15):
         return time.perf_counter() - start
 
     return statistics.median(timed() for _ in range(runs))
+
+
+def command_seconds(iwf, *words, runs=9):
+    """The medians for an `iwf` command and for a bare HTTP client, run in turns."""
+
+    def timed(*args):
+        command = [sys.executable, *args]
+        return median_seconds(
+            lambda: subprocess.run(command, env=iwf.env, check=True, capture_output=True), 1
+        )
+
+    floor = ["-c", "import httpx; httpx.Client()"]
+    turns = [(timed("-P", "-m", "iwf", *words), timed(*floor)) for _ in range(runs)]
+    return [statistics.median(times) for times in zip(*turns, strict=True)]
 
 
 def helpers_of(iwf):

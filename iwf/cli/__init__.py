@@ -10,6 +10,8 @@ def main() -> None:
         from ..gates.hook import answer
 
         sys.exit(answer(sys.argv[2:]))
+    # Otherwise httpx loads its own command line, with Pygments and Rich, which iwf never runs.
+    sys.modules["httpx._main"] = None  # type: ignore[assignment]
     from .root import run
 
     run()

@@ -1,13 +1,11 @@
 """Operations over HTTP, to the server of a data folder."""
 
-import ssl
 import time
 from functools import cached_property
 from string import Formatter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote
 
-import httpx
 import msgspec
 
 from ..access.keys import agent_token_for
@@ -16,10 +14,16 @@ from ..errors import Refusal, invalid, too_large, unavailable
 from ..settings import Settings
 from .server import Server, await_server, running_server, start_server
 
+# Imported where it is used: the tool server of an agent that calls no tool never needs it.
+if TYPE_CHECKING:
+    import httpx
+
 RESTART_SECONDS = 15
 
 
 def _client_options() -> dict[str, Any]:
+    import ssl
+
     # The server is on this machine: no proxy may see the token, and no certificates need loading.
     return {"trust_env": False, "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), "timeout": None}
 
@@ -29,13 +33,17 @@ class Transport:
         self.settings = settings
 
     @cached_property
-    def _http(self) -> httpx.Client:
+    def _http(self) -> "httpx.Client":
+        import httpx
+
         return httpx.Client(**_client_options())
 
     def server(self) -> Server:
         return running_server(self.settings) or start_server(self.settings)
 
     def call(self, request: Operation[Result]) -> Result:
+        import httpx
+
         server: Server | None = self.server()
         deadline = None
         while server:
@@ -53,7 +61,9 @@ class Transport:
                 server = found if not deadline or time.monotonic() < deadline else None
         raise _cut_off()
 
-    def build(self, request: Operation[Any], server: Server, token: str = "") -> httpx.Request:
+    def build(self, request: Operation[Any], server: Server, token: str = "") -> "httpx.Request":
+        import httpx
+
         declaration = DECLARED[type(request)]
         fields = {k: v for k, v in msgspec.to_builtins(request).items() if v is not None}
         names = [name for _, name, _, _ in Formatter().parse(declaration.path) if name]
@@ -74,7 +84,7 @@ class Transport:
         headers["Content-Type"] = "application/json"
         return httpx.Request(declaration.method, url, content=body, headers=headers)
 
-    def parse(self, request: Operation[Result], response: httpx.Response) -> Result:
+    def parse(self, request: Operation[Result], response: "httpx.Response") -> Result:
         try:
             if response.is_success:
                 result: Result = msgspec.json.decode(
@@ -97,6 +107,8 @@ class RemoteGateway:
         self._transport = Transport(settings)
 
     async def call(self, request: Operation[Result], token: str = "") -> Result:
+        import httpx
+
         transport = self._transport
         server = running_server(transport.settings)
         if server is None:

@@ -2,11 +2,14 @@
 
 import sqlite3
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from importlib import import_module
 from pathlib import Path
 
-from sqlalchemy import URL, create_engine
+from sqlalchemy import URL, Connection, create_engine
 from sqlalchemy.exc import OperationalError
+from sqlmodel import SQLModel
 
 from ..errors import Refusal, storage_failed
 
@@ -33,7 +36,11 @@ def upgrade(path: Path, backups: Path) -> None:
     try:
         if stored:
             copy_database(path, backups / f"iwf-{max(stored)}-{time.strftime('%Y%m%d-%H%M%S')}.db")
-        _migrate(path)
+        with _transaction(path) as connection:
+            if stored:
+                migrate(connection)
+            else:
+                _create(connection, max(known))
     except OperationalError as error:
         raise storage_failed(error.orig or error) from error
 
@@ -69,18 +76,32 @@ def copy_database(path: Path, target: Path) -> None:
     partial.rename(target)
 
 
-def _migrate(path: Path) -> None:
-    from alembic import command
-    from alembic.config import Config
-
-    config = Config()
-    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+@contextmanager
+def _transaction(path: Path) -> Iterator[Connection]:
     engine = create_engine(URL.create("sqlite", database=str(path)))
     try:
         with engine.begin() as connection:
             # Python's driver opens no transaction for DDL, and one cut short must roll back whole.
             connection.exec_driver_sql("BEGIN IMMEDIATE")
-            config.attributes["connection"] = connection
-            command.upgrade(config, "heads")
+            yield connection
     finally:
         engine.dispose()
+
+
+def _create(connection: Connection, revision: str) -> None:
+    """What all the migrations would make, without Alembic, whose 10 MB would stay in memory."""
+    for path in Path(__file__).parents[1].glob("*/tables.py"):
+        import_module(f"iwf.{path.parent.name}.tables")
+    SQLModel.metadata.create_all(connection)
+    connection.exec_driver_sql("CREATE TABLE alembic_version (version_num VARCHAR(32) PRIMARY KEY)")
+    connection.exec_driver_sql("INSERT INTO alembic_version VALUES (?)", (revision,))
+
+
+def migrate(connection: Connection) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config()
+    config.set_main_option("script_location", str(MIGRATIONS).replace("%", "%%"))
+    config.attributes["connection"] = connection
+    command.upgrade(config, "heads")

@@ -13,7 +13,7 @@ from sqlmodel import SQLModel
 from iwf.engine.service import service_types
 from iwf.errors import Refusal
 from iwf.store import upgrade as upgrading
-from iwf.store.upgrade import known_revisions, upgrade
+from iwf.store.upgrade import known_revisions, migrate, upgrade
 
 NEXT = """
 import os
@@ -48,10 +48,24 @@ def next_release(database, tmp_path, monkeypatch):
     return folder
 
 
-def test_the_migrations_make_the_tables_that_the_code_declares(database):
+def test_the_migrations_make_the_tables_that_the_code_declares():
     service_types()
-    with create_engine(f"sqlite:///{database}").connect() as connection:
+    with create_engine("sqlite://").begin() as connection:
+        migrate(connection)
         assert compare_metadata(MigrationContext.configure(connection), SQLModel.metadata) == []
+
+
+def test_a_new_database_has_every_table_and_needs_no_migration(tmp_path):
+    script = (
+        "import sys; from pathlib import Path; from iwf.store.upgrade import upgrade;"
+        "upgrade(*map(Path, sys.argv[1:])); assert 'alembic' not in sys.modules"
+    )
+    subprocess.run([sys.executable, "-c", script, tmp_path / "iwf.db", tmp_path], check=True)
+    service_types()
+    with create_engine(f"sqlite:///{tmp_path}/iwf.db").begin() as connection:
+        context = MigrationContext.configure(connection)
+        assert context.get_current_revision() == max(known_revisions())
+        assert compare_metadata(context, SQLModel.metadata) == []
 
 
 def test_old_data_is_backed_up_and_upgraded(database, next_release, tmp_path):

@@ -1,0 +1,1 @@
+"""iwf beside its peers, on the same work: `python -m bench.peers`."""
