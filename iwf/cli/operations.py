@@ -43,11 +43,7 @@ def command_for(declaration: Declaration) -> click.Command:
     fields = fields_of(declaration)
 
     def run(as_json: bool, yes: bool, **given: Any) -> None:
-        values = {
-            field.name: _value(field, given[field.name])
-            for field in fields
-            if given[field.name] not in (None, ())
-        }
+        values = values_of(declaration, given)
         if declaration.confirm:
             confirm(declaration.confirm, yes)
         with progress(declaration.progress):
@@ -73,6 +69,15 @@ def _help(field: Field) -> str:
         elif field.default and field.default is not True and "default" not in field.help:
             notes.append(f"By default {field.default}.")
     return " ".join(filter(None, notes))
+
+
+def values_of(declaration: Declaration, given: dict[str, Any]) -> dict[str, Any]:
+    """The request's fields, from what Click has parsed."""
+    return {
+        field.name: _value(field, given[field.name])
+        for field in fields_of(declaration)
+        if given[field.name] not in (None, ())
+    }
 
 
 def _parameter(field: Field) -> click.Parameter:

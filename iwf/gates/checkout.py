@@ -8,12 +8,12 @@ import signal
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
 import msgspec
 
 from ..api.gates import GateReport
-from ..api.risk import Risk, Rules
 from ..errors import invalid
 from ..git import command as git
 from ..git.placed import write_whole
@@ -21,15 +21,12 @@ from ..git.repository import Repository
 from ..git.worktree import Worktree
 from ..host.shell import shell_command
 from ..project.config import CONFIG_FILE, config_text, parse_config
-from ..risk.assess import assess, with_history
-from ..risk.content import read_findings, secrets_in_commits
 from . import loop, quality, schema
 from .site import Ran, Site
 
 COMMAND_MINUTES = 30
 _TAIL_BYTES = 64_000
 _COLOURS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\0")
-_USUAL_BASES = ("origin/HEAD", "main", "master", "origin/main", "origin/master")
 
 
 class Notes(msgspec.Struct):
@@ -39,7 +36,10 @@ class Notes(msgspec.Struct):
     """The files when the turn began, or the schema's backup."""
     config: str | None = None
     """The configuration then. The turn is held to it, whatever it makes of the file."""
+    began_at: int = 0
     rounds: list[loop.Round] = []
+    given_up: str | None = None
+    """The tree at which the loop last stopped."""
 
 
 class Checkout(Worktree):
@@ -61,11 +61,12 @@ async def checkout_at(folder: Path) -> Checkout:
 def site_of(checkout: Checkout, text: str | None = None) -> Site:
     if (text := text or config_text(checkout.path)) is None:
         raise invalid(f"{checkout.path} has no {CONFIG_FILE}.", "Write one with: iwf team init")
-    return Site(parse_config(text), checkout, "gates", lambda line: _run(checkout.path, line))
+    # Each checkout has its own such refs, which can be written from a sandbox too.
+    return Site(parse_config(text), checkout, "refs/worktree/iwf", partial(_run, checkout.path))
 
 
 @contextmanager
-def notes_of(checkout: Checkout, owner: str) -> Iterator[Notes]:
+def notes_of(checkout: Worktree, owner: str) -> Iterator[Notes]:
     """Kept in the git folder, where they are in no diff."""
     name = hashlib.sha256(owner.encode(errors="replace")).hexdigest()[:16]
     file = checkout.git_folder / "iwf-gates" / name
@@ -102,24 +103,6 @@ async def count_round(site: Site, notes: Notes, report: GateReport, undo: bool) 
         report.halted += f" It is undone, and kept as the commit {undone[:12]}."
     elif halt.undo_to:
         report.halted += f" The files before it are in the commit {halt.undo_to[:12]}."
-
-
-async def fork_point(checkout: Checkout, base: str | None) -> str:
-    """Where the branch left its base: the whole branch is judged, not its last commit."""
-    for name in [base] if base else _USUAL_BASES:
-        found = await git.attempt(checkout.path, "merge-base", "--end-of-options", name, "HEAD")
-        if found.ok:
-            return found.text
-    cause = f"HEAD shares no commit with {base or ' or '.join(_USUAL_BASES[:3])}."
-    raise invalid(cause, "Name the branch that this work is for with --base.")
-
-
-async def risk_of(site: Site, old: str, new: str, rules: Rules) -> Risk:
-    repository, checks = site.worktree.repository, site.config.quality
-    lines = [checks.typecheck_command, checks.lint_command, checks.test_command]
-    findings = await read_findings(repository, old, new)
-    risk = assess(await site.changes(old, new), findings, rules, lines)
-    return with_history(risk, await secrets_in_commits(repository, old, "HEAD"))
 
 
 async def _run(root: Path, line: str) -> Ran:

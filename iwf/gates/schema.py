@@ -9,7 +9,7 @@ async def regenerate(site: Site, backup: str) -> GateResult | None:
     schema = site.config.schema
     if not await _is_due(site, backup):
         return None
-    await site.worktree.repository.keep(f"{site.name}/schema-backup", backup)
+    await site.keep("schema-backup", backup)
     result = (await site.run(schema.generate_command)).result("schema", schema.generate_command)
     if not result.passed:
         attempt = await roll_back(site, backup)

@@ -167,7 +167,7 @@ class Gates(Service):
             output = await self.engine.service(Checks).read_output(ReadCheck(result.run))
             return Ran(None if result.passed else self._problem(result), output)
 
-        return Site(self._projects.config(workspace), worktree, task.id, run)
+        return Site(self._projects.config(workspace), worktree, f"refs/iwf/{task.id}", run)
 
     def _problem(self, failed: CheckResult) -> str:
         return self.engine.service(Checks).explain(failed).partition(":")[0]
@@ -197,9 +197,12 @@ class Gates(Service):
     async def _measure(self, task: Task) -> None:
         """Add the tool calls since the last time to the metrics of the user's checkout."""
         workspace = self._workspaces.by_name[task.workspace]
-        policy = self.policy(task)
-        if policy is None or not self._projects.config(workspace).wants("metrics"):
-            return
+        # Neither a fault in the configuration nor a read-only checkout is the task's concern here.
+        with suppress(Refusal, OSError):
+            if (policy := self.policy(task)) and self._projects.config(workspace).wants("metrics"):
+                metrics.record(Path(workspace.path), self._new_calls(task, policy.role))
+
+    def _new_calls(self, task: Task, role: str) -> list[metrics.Call]:
         transcript = self.engine.service(Agents).transcript(task.id)
         with self.engine.database.transaction() as session:
             row = session.get(GateRow, task.id) or GateRow(task_id=task.id)
@@ -210,11 +213,10 @@ class Gates(Service):
             position += len(page)
             for event in page:
                 if isinstance(event, events.ToolCall) and not event.id.startswith(_OWN_CALLS):
-                    calls[event.id] = metrics.Call(event.at, event.name, policy.role, task.id, None)
+                    calls[event.id] = metrics.Call(event.at, event.name, role, task.id, None)
                 elif isinstance(event, events.ToolResult) and (call := calls.get(event.id)):
                     calls[event.id] = call._replace(duration_ms=round((event.at - call.at) * 1000))
-        with suppress(OSError):  # a checkout that cannot be written is no reason to fail the task
-            metrics.record(Path(workspace.path), calls.values())
+        return list(calls.values())
 
 
 def _tell_on_resume(change: Change) -> None:

@@ -32,17 +32,21 @@ class Ran(NamedTuple):
 class Site:
     config: ProjectConfig
     worktree: Worktree
-    name: str
-    """Its backups are kept below refs/iwf/NAME/."""
+    refs: str
+    """Where its backups are kept."""
     run: Callable[[str], Awaitable[Ran]]
 
     async def changes(self, old: str, new: str) -> list[ChangedFile]:
         return await changed_files(self.worktree.repository, old, new)
 
+    async def keep(self, name: str, commit: str) -> None:
+        args = ("update-ref", "--create-reflog", f"{self.refs}/{name}", commit)
+        await git.run(self.worktree.repository.path, *args)
+
     async def put_back(self, old: str, only: Callable[[str], bool] = lambda _: True) -> str:
         """Make files what they were in `old`. Returns a commit that keeps what they were now."""
         now = await self.worktree.snapshot()
-        await self.worktree.repository.keep(f"{self.name}/undone", now)
+        await self.keep("undone", now)
         if paths := list(filter(only, paths_of(await self.changes(old, now)))):
             with tempfile.TemporaryDirectory(prefix="iwf-") as scratch:
                 # In an index of its own, untracked files count too, and the user's is untouched.

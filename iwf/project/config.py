@@ -23,6 +23,7 @@ _TEST_FILE = re.compile(
     r"(^|/)(tests?|specs?|__tests__|e2e)/|(^|/)test[_.-][^/]*$|[._-](tests?|spec)\.\w+$"
     r"|[a-z]Tests?\.\w+$"
 )
+_NEARLY = 0.91
 _SWITCHES = {"yes": "true", "on": "true", "no": "false", "off": "false"}
 _PLACES = ("source", "tests", "directories", "definitions", "generated_types")
 
@@ -164,6 +165,7 @@ def parse_config(text: str) -> ProjectConfig:
     """Keys that iwf does not know are ignored: other tools read this file too."""
     try:
         root = parse(normalised(text))
+        _refuse_slips(root)
         return msgspec.convert(_plain(root), ProjectConfig, strict=False)
     except Unreadable as error:
         raise invalid(f"{CONFIG_FILE}, {error}", error.suggestion) from None
@@ -174,6 +176,30 @@ def parse_config(text: str) -> ProjectConfig:
         raise invalid(cause, "Mend it, then try again.") from None
 
 
+def _refuse_slips(root: Node) -> None:
+    """A check under a misspelt or unindented key would be skipped, and nobody would know."""
+    checks = Quality.__struct_fields__
+    for section, value in root.merged_pairs() if root.kind == "mapping" else ():
+        if section.text in checks:
+            raise _slip(section, f"{section.text} belongs under quality.", "Indent it there.")
+        _refuse_near_miss(section, ProjectConfig.__struct_fields__)
+        if section.text == "quality" and value.kind == "mapping":
+            for key, _ in value.merged_pairs():
+                _refuse_near_miss(key, checks)
+
+
+def _refuse_near_miss(key: Node, known: tuple[str, ...]) -> None:
+    if key.text not in known:
+        from difflib import get_close_matches
+
+        for meant in get_close_matches(key.text[:100].lower(), known, 1, _NEARLY):
+            raise _slip(key, f"{key.text} looks like a slip for {meant}.", "Rename it.")
+
+
+def _slip(key: Node, message: str, remedy: str) -> Unreadable:
+    return Unreadable(key.line, key.column, message, remedy)
+
+
 def _plain(node: Node, key: str = "") -> Any:
     """The data in the form that the structs take. A key without a value is left out."""
     if node.kind == "mapping":
@@ -181,9 +207,7 @@ def _plain(node: Node, key: str = "") -> Any:
         seen: set[str] = set()
         for name, _ in pairs:
             if name.text in seen:
-                raise Unreadable(
-                    name.line, name.column, f"{name.text} is there twice.", "Keep one."
-                )
+                raise _slip(name, f"{name.text} is there twice.", "Keep one.")
             seen.add(name.text)
         data = {k.text: _plain(v, k.text) for k, v in pairs if not v.null}
         return {name: value for name, value in data.items() if value is not None}

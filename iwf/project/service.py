@@ -4,13 +4,20 @@ from collections.abc import Awaitable, Callable
 from functools import lru_cache
 from pathlib import Path
 
+from msgspec.structs import replace
+from sqlmodel import col, delete
+
+from ..api import project as api
 from ..api.task import Task
 from ..api.workspace import Workspace
 from ..engine.engine import Engine
-from ..engine.service import Service
+from ..engine.service import Service, handles
+from ..errors import Refusal
 from ..markup.text import read_file
 from ..roster.service import Roster
-from .config import ProjectConfig, config_text, parse_config
+from ..workspaces.service import Workspaces
+from . import install, setup
+from .config import CONFIG_FILE, ProjectConfig, config_text, parse_config
 from .tables import ProjectRow
 
 _parsed = lru_cache(32)(parse_config)
@@ -23,6 +30,7 @@ class Projects(Service):
         """Called after every `team init` and `team update`."""
 
     def open(self) -> None:
+        self._workspaces = self.engine.service(Workspaces)
         self.engine.service(Roster).variables.append(self._credentials)
 
     def config(self, workspace: Workspace) -> ProjectConfig:
@@ -30,9 +38,13 @@ class Projects(Service):
 
         While the checkout is on a branch without the file, the one last agreed to holds.
         """
-        text = config_text(Path(workspace.path))
-        text = self.agreed(workspace.name) if text is None else text
-        return ProjectConfig() if text is None else _parsed(text)
+        text, agreed = config_text(Path(workspace.path)), self.agreed(workspace.name)
+        if agreed is not None:
+            return _parsed(agreed if text is None else text)
+        if text is not None:  # it may have come with a clone
+            cause = f"iwf has not yet been allowed to run the commands in {CONFIG_FILE}."
+            raise Refusal(cause, "Look at them and agree with: iwf team init")
+        return ProjectConfig()
 
     def agreed(self, workspace: str) -> str | None:
         """The configuration as of the last `team init` or `team update`; None without a team."""
@@ -47,6 +59,51 @@ class Projects(Service):
         # A link in a cloned repository could put any of the user's files in a prompt.
         own = [path for path in found if path.is_file() and path.resolve().is_relative_to(root)]
         return "\n\n".join(read_file(path).strip() for path in own)
+
+    @handles(api.IsInstalled)
+    async def is_installed(self, request: api.IsInstalled) -> bool:
+        return self.agreed((await self._workspaces.find(request.workspace)).name) is not None
+
+    @handles(api.InitTeam)
+    async def init(self, request: api.InitTeam) -> api.TeamSetup:
+        workspace = await self._workspaces.find(request.workspace, register=True)
+        plan = setup.plan_init(workspace, request, first_time=self.agreed(workspace.name) is None)
+        return await self._carry_out(workspace, request, plan)
+
+    @handles(api.UpdateTeam)
+    async def update(self, request: api.UpdateTeam) -> api.TeamSetup:
+        workspace = await self._workspaces.find(request.workspace, register=True)
+        return await self._carry_out(workspace, request, setup.plan_update(Path(workspace.path)))
+
+    @handles(api.RemoveTeam)
+    async def remove(self, request: api.RemoveTeam) -> api.TeamSetup:
+        workspace = await self._workspaces.find(request.workspace, register=True)
+        return await self._carry_out(workspace, request, setup.plan_removal(Path(workspace.path)))
+
+    async def _carry_out(
+        self, workspace: Workspace, request: setup.Request, plan: setup.Plan
+    ) -> api.TeamSetup:
+        """Nothing is awaited between reading the files and writing them."""
+        root = Path(workspace.path)
+        shown = setup.shown(workspace.name, plan, self.agreed(workspace.name))
+        if request.seen not in (None, shown.digest):
+            raise Refusal("The project's files have changed since you looked.", "Look again.")
+        if request.dry_run:
+            return shown
+        install.carry_out(root, plan.steps)
+        with self.engine.database.transaction() as session:
+            session.exec(delete(ProjectRow).where(col(ProjectRow.workspace) == workspace.name))
+            if plan.config is not None:
+                session.add(ProjectRow(workspace=workspace.name, config=plan.config))
+        if plan.setup:
+            workspace = self._workspaces.save(replace(workspace, setup=plan.setup))
+        self.engine.changes.publish("project")
+        for listener in self.on_installed if plan.config is not None else ():
+            await listener(workspace)
+        changed = [step.path for step in plan.steps if step.before != step.after]
+        if changed and (note := await setup.share(root, changed, request)):
+            shown.notes.append(note)
+        return replace(shown, installed=plan.config is not None, applied=True)
 
     def _credentials(self, task: Task) -> dict[str, str]:
         """Only those that the user was shown: a pulled commit must not name another secret."""

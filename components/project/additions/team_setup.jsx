@@ -1,0 +1,5 @@
+import { TeamSetup } from "../setup.jsx";
+
+export default ({ workspace }) => (
+  <TeamSetup workspace={workspace.name ?? workspace} onlyIfMissing />
+);
