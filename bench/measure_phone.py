@@ -1,18 +1,20 @@
 """A phone on a 10 Mbit/s line with a round trip of 60 ms, through Caddy, under a sub-path."""
 
-import asyncio
 import shutil
 import statistics
-import threading
 import time
+from urllib.parse import urlsplit
+
+from msgspec.structs import replace
 
 from tests.support import browser
 from tests.support.proxy import HOST, phone, tls_proxy
+from tests.support.relay import relayed
 
 from .rig import rig
 
-BYTES_PER_SECOND = 10e6 / 8
-ONE_WAY_SECONDS = 0.03
+BITS_PER_SECOND = 10e6
+ROUND_TRIP_SECONDS = 0.06
 RUNS = 5
 QUESTION = "Should the notes be brief or detailed?"
 # On each frame, since Playwright's own waiting looks only a few times a second.
@@ -21,64 +23,6 @@ SEEN_AT = """(text) => {
         [...root.querySelectorAll("*")].some(({ shadowRoot }) => shadowRoot && has(shadowRoot));
     return [...document.querySelectorAll("body > div")].some(has) && Date.now();
 }"""
-
-
-class Line:
-    """Delays and meters TCP. The browser's own throttling leaves websockets out."""
-
-    def __init__(self, target_port):
-        self._target_port = target_port
-        self._free_at = {"up": 0.0, "down": 0.0}
-        self._era = 0
-        self.connected = True
-        self.received = 0
-        self._loop = asyncio.new_event_loop()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        starting = asyncio.start_server(self._join, "127.0.0.1", 0)
-        self._server = asyncio.run_coroutine_threadsafe(starting, self._loop).result()
-        self.port = self._server.sockets[0].getsockname()[1]
-
-    def cut(self):
-        """As in a phone's sleep: open connections go silent, and are reset when next used."""
-        self.connected = False
-        self._era += 1
-
-    async def _join(self, reader, writer):
-        if self.connected:
-            await asyncio.sleep(2 * ONE_WAY_SECONDS)  # TCP's handshake
-            far_reader, far_writer = await asyncio.open_connection("127.0.0.1", self._target_port)
-            ways = self._carry(reader, far_writer, "up"), self._carry(far_reader, writer, "down")
-            tasks = [asyncio.create_task(way) for way in ways]
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            await asyncio.sleep(
-                max(0, self._free_at["down"] - self._loop.time()) + 2 * ONE_WAY_SECONDS
-            )
-            far_writer.close()
-        writer.close()
-
-    async def _carry(self, reader, writer, way):
-        era = self._era
-        while data := await _read(reader):
-            if era != self._era:
-                if way == "up" and self.connected:
-                    return
-                continue
-            self.received += len(data) * (way == "down")
-            start = max(self._free_at[way], self._loop.time())
-            self._free_at[way] = start + len(data) / BYTES_PER_SECOND
-            self._loop.call_at(self._free_at[way] + ONE_WAY_SECONDS, _hand_over, writer, data)
-
-
-async def _read(reader):
-    try:
-        return await reader.read(16384)
-    except ConnectionError:
-        return b""
-
-
-def _hand_over(writer, data):
-    if not writer.is_closing():
-        writer.write(data)
 
 
 def seconds_until(page, text, action):
@@ -92,21 +36,23 @@ def measure():
     with (
         rig(files=10) as (iwf, repo),
         tls_proxy("caddy", iwf.folder / "proxy", iwf.server.url, "/iwf") as port,
+        relayed(
+            replace(iwf.server, url=f"//{HOST}:{port}"), ROUND_TRIP_SECONDS, BITS_PER_SECOND
+        ) as (line, near),
         browser.chromium(path) as chromium,
         phone(chromium, iwf.folder / "phone") as page,
     ):
-        line = Line(port)
-        url = f"https://{HOST}:{line.port}/iwf"
+        url = f"https://{HOST}:{urlsplit(near.url).port}/iwf"
         iwf.client.network.set(public_url=url)
         for number in range(20):
             iwf.add(repo, f"Task {number}", start=False)
         iwf.reviewed(repo, "true", title="Mend the basket")
 
         def load(action):
-            line.received = 0
+            line.bytes_down = 0
             took = seconds_until(page, "Mend the basket", action)
             page.wait_for_timeout(500)
-            return took, line.received / 1000
+            return took, line.bytes_down / 1000
 
         link = iwf.client.device.pair().link
         yield (
@@ -120,7 +66,7 @@ def measure():
         )
 
         def wake():
-            line.connected = True
+            line.up = True
             page.evaluate("dispatchEvent(new Event('online'))")
 
         wakes = []

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import msgspec
+from bokeh.document import Document
 from bokeh.embed.bundle import extension_dirs
+from bokeh.models import Div
 from panel.custom import JSComponent
 
 from iwf.api import declarations
@@ -17,6 +19,8 @@ from iwf.api.operation import Gateway, Operation, Result
 from iwf.client.transport import RemoteGateway, Transport
 from iwf.errors import Refusal
 from iwf.settings import Settings
+
+from . import visitors
 
 DIST = Path(str(files("iwf.assets") / "dist"))
 extension_dirs["iwf"] = DIST
@@ -58,12 +62,16 @@ class View(JSComponent):
     _render_policy = "manual"
     __abstract = True
 
-    def __init__(self, gateway: Gateway | None = None, **params: Any) -> None:
+    def __init__(
+        self, gateway: Gateway | None = None, guarded: bool = False, **params: Any
+    ) -> None:
+        """`guarded` says that whoever opens the app has passed a sign-in of its own."""
         sized = params.keys() & {"sizing_mode", "height", "width"}
         defaults = {"margin": 0, "sizing_mode": "stretch_width", "height": 520}
         if sized:
             defaults = {"margin": 0, "sizing_mode": None if "width" in params else "stretch_width"}
         super().__init__(**(defaults | params))
+        self._guarded = guarded or gateway is not None
         if gateway is None:
             Transport(settings := Settings()).server()
             gateway = RemoteGateway(settings)
@@ -81,6 +89,11 @@ class View(JSComponent):
         if server:
             return str(super()._render_esm(compiled, server))
         return next(DIST.glob("notebook-*.js")).read_text("utf-8")
+
+    def _get_model(self, doc: Document, *place: Any, **more: Any) -> Any:
+        if self._guarded or visitors.may_see(doc):
+            return super()._get_model(doc, *place, **more)
+        return Div(text=visitors.REFUSAL)
 
     def _notebook_bundle_url(self, *_: Any) -> None:
         """Panel 1.12 would ask Jupyter's server, which does not know where the parts are."""

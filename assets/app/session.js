@@ -34,6 +34,7 @@
   const pause = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
   const librariesLoaded = new Promise((resolve) => addEventListener("DOMContentLoaded", resolve));
   let session;
+  let leaving = false;
   let shown = Promise.resolve();
   let attempt = new AbortController();
 
@@ -46,9 +47,12 @@
   async function probe() {
     try {
       const reply = await iwf.fetch("version", { signal: AbortSignal.timeout(PROBE_MS) });
-      if (reply.status === 401) signIn();
-      else if (reply.ok && (await reply.json()) === given.version) return true;
-      else if (reply.status < 500) location.reload();
+      if (reply.ok && (await reply.json()) === given.version) return true;
+      // Only once: a second navigation would cancel the first, and on a slow line none would end.
+      if (reply.status < 500 && !leaving) {
+        leaving = true;
+        reply.status === 401 ? signIn() : location.reload();
+      }
     } catch {
       // Out of reach.
     }
@@ -98,7 +102,10 @@
     tell(false, true);
     const draw = () => {
       old?.bokeh.document.views_manager?.clear();
-      return Bokeh.embed.add_document_standalone(fresh.bokeh.document, document.body);
+      return Bokeh.embed.add_document_standalone(
+        fresh.bokeh.document,
+        document.getElementById("page"),
+      );
     };
     shown = shown.then(draw, draw);
     if (old) probe();

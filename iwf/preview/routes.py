@@ -1,5 +1,7 @@
 """The link to a preview. Where it leads depends on how the browser reaches iwf."""
 
+from urllib.parse import urlsplit
+
 from ..api.network import ShowNetwork
 from ..api.preview import ShowPreview
 from ..errors import Refusal, forbidden
@@ -21,22 +23,27 @@ class PreviewLink(Handler):
             raise Refusal("This preview is not running.", "Start it in the task's Preview tab.")
         if not self.caller.device:
             raise forbidden("The link is for a paired browser.", f"Open {preview.url} instead.")
-        if is_local(f"http://{self.request.host}"):
-            return self.send_json(preview.url)
         run = previews.runs[preview.id]
-        origin = await self._origin(preview.id, run, previews.proxy_url)
+        origin = self._named_origin(preview.id, previews.proxy_url)
+        if not origin and is_local(f"http://{self.request.host}"):
+            return self.send_json(preview.url)
+        origin = origin or await self._relay_origin(run)
         entry = pass_for(self.site, preview.id, run, self.caller.device)
         return self.send_json(f"{origin}{ENTRANCE}?pass={entry}")
 
-    async def _origin(self, task_id: str, run: Run, proxy_url: str | None) -> str:
+    def _named_origin(self, task_id: str, proxy_url: str | None) -> str | None:
+        """A name under localhost, as for a container or a tunnel, serves only a browser there."""
+        if not proxy_url:
+            return None
+        url, own = urlsplit(proxy_url.replace("*", task_id)), self.request.host.lower()
+        local = is_local(url.geturl()) or (url.hostname or "").endswith(".localhost")
+        return url.geturl() if url.netloc != own and local == is_local(f"http://{own}") else None
+
+    async def _relay_origin(self, run: Run) -> str:
         request = self.request
         address = request.connection.stream.socket.getsockname()[0]  # type: ignore[union-attr]
         if request.protocol != "https" and "X-Forwarded-For" not in request.headers:
             return f"http://{request.host_name}:{self._relay_port(run, address)}"
-        if proxy_url:
-            origin = proxy_url.replace("*", task_id)
-            if origin.partition("://")[2] != request.host.lower():
-                return origin
         tailnet = (await self.call(ShowNetwork())).tailnet
         if tailnet.address and tailnet.name == request.host_name:
             # The tailnet encrypts it, and Serve's configuration needs no entry to clean up.

@@ -12,7 +12,7 @@ from iwf.errors import Refusal
 from tests.support.browser import DESK, PHONE
 from tests.support.devices import Device, key_in
 from tests.support.instance import eventually
-from tests.support.proxy import HOST, phone, tls_proxy
+from tests.support.proxy import HOST, free_port, phone, tls_proxy
 from tests.support.tailscale import ADDRESS, NAME, Tailscale
 
 SERVE = shlex.join([sys.executable, str(Path(__file__).with_name("echo_server.py"))])
@@ -150,6 +150,7 @@ def test_by_another_name_it_is_relayed_for_paired_browsers(new_iwf, repo, browse
         )
         iwf.client.device.revoke(iwf.client.device.list()[0].id)
         assert page.reload().status == 403
+        expect(context.pages[0].get_by_label("Code or token")).to_be_visible()
     iwf.client.preview.stop(task.id)
     with pytest.raises(httpx.ConnectError):
         httpx.get(relay, trust_env=False)
@@ -175,6 +176,16 @@ def test_behind_a_proxy_it_opens_at_a_second_address(own_iwf, repo, browser, tmp
         assert (
             iwf.http("GET", "/api/tasks", headers={"Host": f"{HOST}:{second}"}).status_code == 403
         )
+
+
+def test_where_only_iwf_s_port_is_passed_on_it_opens_on_that(new_iwf, repo, browser):
+    port = free_port()
+    iwf = new_iwf(IWF_PORT=str(port), IWF_PREVIEW_URL=f"http://*.localhost:{port}").start()
+    task = started(iwf, repo)
+    with browser.new_context() as context:
+        page = open_preview(context.new_page(), iwf.server.url, iwf, task)
+        assert page.url == f"http://{task.id}.localhost:{port}/"
+        check_relay(page)
 
 
 def link_through(iwf, task, name):

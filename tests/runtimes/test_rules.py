@@ -103,6 +103,9 @@ READING = [
     "git status --short; git diff HEAD~1 -- a.txt",
     "find . -maxdepth 2 -name '*.md'",
     "cat ../attached/notes.txt",
+    "grep -rnE -A3 'a|b' --include='*.py' . && ls -la && tail -n +5 a && wc -l a",
+    "rg --files --hidden --glob='src/*.py'",
+    "git log --oneline -n5 --format='%h %s' -S word && git blame -L1,20 a",
 ]
 DOING_MORE = [
     *(
@@ -134,6 +137,10 @@ DOING_MORE = [
         "rg -nz x",
     ),
     *("find . -delete", "find . -exec rm a +", "git push", "git -c a=b status", "git diff --out=a"),
+    *("grep -R x .", "grep -e -- -R .", "rg -L x", "rg --follow x", "ls -RL", "tail -f a"),
+    *("grep -flink a", "wc --files0-from=a", "git blame --contents=link a", "git blame -Slink a"),
+    *("cat -- -n", "git diff -Olink", "git log --format=%GG", "git log --remerge-diff"),
+    *("sed -n", "git", "git --no-color", r"cat 'a\' '; rm a #'"),
     "cat " + "'a'" * 5000,
 ]
 
@@ -142,6 +149,8 @@ DOING_MORE = [
 def test_only_commands_that_read_the_project_go_unasked(tmp_path, line):
     (tree := tmp_path / "tree").mkdir()
     (tree / "link").symlink_to(tmp_path)
+    if line == "cat -- -n":
+        (tree / "-n").symlink_to(tmp_path)
     codec = Dialogue(worktree=str(tree), readable=[str(tmp_path / "attached")])
     call = ToolCall("", "Shell", input={"command": line}, kind="run")
     assert only_reads_the_project(codec, call, str(tree)) is (line in READING)

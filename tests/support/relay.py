@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
+_TLS_DATA = b"\x17"
+
 
 class Relay:
     def __init__(self, port, round_trip, bits_per_second):
@@ -64,7 +66,7 @@ class Relay:
                 # resetting it; only the websocket, which sends none, stays in the dark.
                 if down and not data:
                     return
-                if not data or data.startswith(b"GET "):
+                if not data or (self.up and data.startswith(_TLS_DATA)) or data.startswith(b"GET "):
                     delivery.cancel()
                     raise ConnectionResetError
                 continue

@@ -93,6 +93,16 @@ def test_a_page_of_an_older_version_reloads(iwf, visit):
     expect(page.get_by_role("main")).to_be_visible()
 
 
+def test_a_revoked_page_leaves_on_a_slow_line_too(own_iwf, browser):
+    with (
+        relayed(own_iwf.server, round_trip=0.2) as (_, server),
+        signed_in(browser, server) as page,
+    ):
+        expect(page.get_by_role("main")).to_be_visible()
+        own_iwf.client.token.renew()
+        expect(page.get_by_role("heading", name="You are not signed in.")).to_be_visible()
+
+
 def test_a_device_with_only_a_cookie_is_told_how_to_get_in_and_stays_itself(iwf, repo, browser):
     task, device = iwf.reviewed(repo, "true", title="Waited"), Device(iwf)
     name, _, value = device.cookie["Cookie"].partition("=")

@@ -14,6 +14,7 @@ from .tools import subject
 # Whoever edits these can have commands run without asking.
 _SETTINGS = {
     *(".git", ".husky", ".claude", ".codex", ".cursor", ".gemini", ".opencode", ".pi"),
+    *(".githooks", ".pre-commit-config.yaml", ".lefthook", "lefthook.yml", ".lefthook.yml"),
     *(".mcp.json", "opencode.json", "opencode.jsonc"),
 }
 _TITLE_CHARACTERS = 200

@@ -1,0 +1,1 @@
+"""Putting back the git objects and LFS files that a sandboxed command deletes."""
