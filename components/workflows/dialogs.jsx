@@ -17,9 +17,7 @@ const Powers = ({ preview }) => (
         <div key={agent.name} class="lines power">
           <div class="row">
             <strong class="clip grow">{agent.name}</strong>
-            <span class="tag">
-              {agent.remote ? "Remote: cannot run here" : ORIGINS[agent.origin]}
-            </span>
+            <span class="tag">{ORIGINS[agent.origin]}</span>
           </div>
           <p class="muted small">It {agent.permissions}.</p>
           <pre>{exact([...agent.env, `$ ${agent.command}`].join("\n"))}</pre>

@@ -35,7 +35,7 @@ from .lines import LineReader
 from .mailbox import Letter
 from .masking import Held
 from .runtimes import runtime_named
-from .starting import mask_for, masked_arguments
+from .starting import Begun, mask_for, masked_arguments
 from .transcript import Transcript
 
 _CHECKPOINT_BYTES = 4_000_000
@@ -109,13 +109,15 @@ class Launch:
         return self._state.capped
 
     def begin(
-        self, argv: list[str], secrets: list[str], env: Mapping[str, str], capped: Limits | None
+        self, begun: Begun, secrets: list[str], env: Mapping[str, str], limits: Limits
     ) -> None:
         """Prepare the first checkpoint, which the first `exchange` stores."""
         turn = turns.Turn(finishes="messages" not in self.runtime.can)
         self._mask = mask_for(self.runtime, secrets, env)
-        shown = [self._mask.text(word) for word in masked_arguments(argv)]
-        self._load(Checkpoint(shown, turn, self._transcript.count, secrets=secrets, capped=capped))
+        shown = [self._mask.text(word) for word in masked_arguments(begun.argv)]
+        state = Checkpoint(shown, turn, self._transcript.count, begun.codec, secrets=secrets)
+        state.capped = limits if begun.capped else None
+        self._load(state)
 
     def know_secrets(self, values: Mapping[str, str]) -> None:
         self._mask = mask_for(self.runtime, self._state.secrets, user_environment() | dict(values))
@@ -151,7 +153,8 @@ class Launch:
                 self.turn.running = True
                 images = letter.images(self.attachments) if "images" in self.runtime.can else []
                 yield events.Message(letter.text, letter.attachments)
-                yield from self.codec.send(letter.id, letter.naming_files(self.attachments), images)
+                text = self.process.localised(letter.naming_files(self.attachments))
+                yield from self.codec.send(letter.id, text, images)
 
     def read(self) -> None:
         """Take in what the agent has printed since the last call."""

@@ -28,7 +28,7 @@ from ..tasks.text import checked_text
 from ..vault.service import Locked, Vault
 from ..workspaces.service import Workspaces
 from . import mailbox, starting
-from .codec import Outcome
+from .codec import Write
 from .launch import Launch
 from .opening import opening_letters
 from .runtimes import find_program, runtime_named
@@ -46,6 +46,7 @@ class Agents(Service):
         self.askers: dict[str, Callable[[Task, str], None]] = {}
         """Who takes the answers to iwf's own questions, by the part of their id before a colon."""
         self.contributors: list[starting.Contributor] = []
+        self.spawn_remotely: starting.RemoteSpawner
         self.checks: list[Callable[[Task], None]] = []
         """Each may refuse to let a task's agent take another turn."""
         self._transcripts: WeakValueDictionary[str, Transcript] = WeakValueDictionary()
@@ -182,15 +183,15 @@ class Agents(Service):
                 change.report(task.id, Trigger.ABORT, error=str(locked))
             return
         limits = limits_of(task, self.engine.service(Workspaces).by_name[task.workspace])
-        limiter = await self.engine.host_of(task).cgroups.prefix(limits)
+        limiter = [] if task.runs_on else await self.engine.local_host.cgroups.prefix(limits)
         if self._may_start(task.id):
-            self._start(self.ledger[task.id], launch, setup, values, limits, limiter)
+            await self._start(self.ledger[task.id], launch, setup, values, limits, limiter)
 
     def _may_start(self, task_id: str) -> bool:
         stop_follows = any(effect is Effect.STOP for _, effect in self.ledger.pending[task_id])
         return self.ledger[task_id].state is State.STARTING and not stop_follows
 
-    def _start(
+    async def _start(
         self,
         task: Task,
         launch: Launch | None,
@@ -199,32 +200,33 @@ class Agents(Service):
         limits: Limits,
         limiter: list[str],
     ) -> None:
-        runtime, settings = runtime_named(task.runtime), self.engine.settings
-        find_program(runtime, settings)
+        settings, host = self.engine.settings, self.engine.host_of(task)
+        if not task.runs_on:
+            find_program(runtime_named(task.runtime), settings)
         with self.engine.database.transaction() as session:
             letters = opening_letters(session, task, self.transcript(task.id), fresh=True)
         launch = launch or self._record_launch(task)
-        folder = launch.process.folder
-        folder.mkdir(parents=True, exist_ok=True)
+        process, without = launch.process, setup.without or []
+        process.folder.mkdir(parents=True, exist_ok=True)
         prompt = "\n\n".join(letter.naming_files(launch.attachments) for letter in letters)
-        values = values | self._identity(task)
-        command = starting.build_command(
-            task, setup, values, prompt, folder, launch.attachments, settings, self.contributors
+        values, folders = values | self._identity(task), (process.folder, launch.attachments)
+        start = starting.plan_start(
+            task, setup, values, prompt, *folders, settings, self.contributors
         )
-        start, call = command.start, command.invocation
-        starting.check_folder(start)
-        sandbox = self.engine.host_of(task).agent_sandbox(
-            task, runtime.own_paths(start.env), [folder, launch.attachments], start.program
-        )
-        argv = [*limiter, *sandbox, *call.argv]
-        launch.process.spawn(argv, start.cwd, command.env, call.stdin, setup.without or ())
-        launch.begin(
-            call.argv, starting.secret_names(setup), start.env, limits if limiter else None
-        )
+        if not task.runs_on:
+            call = starting.spawn(host, process, start, values, without, folders[1], limiter)
+            begun = starting.begin(start, call, bool(limiter), setup)
+        elif remote := await self.spawn_remotely(process, start, values, without, limits):
+            begun = remote
+        else:
+            return
+        launch.begin(begun, starting.secret_names(setup), start.env, limits)
         with launch.exchange() as (change, outcomes):
             change.report(task.id, Trigger.LAUNCHED)
-            outcomes += [*launch.codec.begin(start), *launch.deliver(letters)]
-            outcomes += _billing_notice(task, setup)
+            if "messages" in launch.runtime.can:  # one may have come while a runner started it
+                letters += mailbox.waiting(change.session, task.id)
+            outcomes += [*map(Write, begun.writes), *launch.deliver(letters)]
+            outcomes += map(events.Notice, begun.notices)
         launch.follow()
 
     def _record_launch(self, task: Task) -> Launch:
@@ -292,11 +294,6 @@ class Agents(Service):
             self.launches.pop(old.id, None)
             self.transcript(old.id).delete()
             self.engine.host_of(old).forget(old)
-
-
-def _billing_notice(task: Task, setup: AgentSetup) -> list[Outcome]:
-    warning = not task.conversation and starting.billing_warning(runtime_named(task.runtime), setup)
-    return [events.Notice(warning)] if warning else []
 
 
 def _decision(text: str) -> str:

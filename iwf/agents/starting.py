@@ -1,20 +1,25 @@
 """From a task and its saved agent to the command that runs. The form's preview uses the same."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Mapping, Sequence
 from itertools import pairwise
 from pathlib import Path
 
-from msgspec import Struct
+import msgspec
+from msgspec import Raw, Struct
 
+from ..api.agent_choice import Limits
+from ..api.events import Notice
 from ..api.saved_agents import HIDDEN, AgentSetup
 from ..api.task import Task
 from ..errors import Refusal
 from ..host.environment import user_environment
+from ..host.local import Host
+from ..host.process import Process
 from ..instructions.library import Library
 from ..settings import Settings
 from ..vault.reference import is_reference
-from .codec import Invocation, Runtime, Start
+from .codec import Invocation, Runtime, Start, Write
 from .masking import Mask, looks_secret
 from .runtimes import find_program, runtime_named
 
@@ -32,7 +37,24 @@ class Command(Struct):
     """What is added to the user's environment."""
 
 
-def build_command(
+class Begun(Struct):
+    """An agent that has been started, and has been sent nothing yet."""
+
+    argv: list[str]
+    capped: bool
+    """A control group keeps its limits."""
+    codec: Raw
+    writes: list[bytes]
+    notices: list[str]
+
+
+RemoteSpawner = Callable[
+    [Process, Start, dict[str, str], list[str], Limits], Awaitable[Begun | None]
+]
+"""Gives None if the task was stopped meanwhile."""
+
+
+def plan_start(
     task: Task,
     setup: AgentSetup,
     values: Mapping[str, str],
@@ -41,7 +63,7 @@ def build_command(
     attachments: Path,
     settings: Settings,
     contributors: Sequence[Contributor] = (),
-) -> Command:
+) -> Start:
     """`values` are its own variables, and `folder` is the launch's."""
     runtime = runtime_named(task.runtime)
     if "messages" in runtime.can:  # any of them may bring a file
@@ -53,7 +75,7 @@ def build_command(
     within = task.work_dir or setup.folder
     start = Start(
         task,
-        find_program(runtime, settings),
+        "" if task.runs_on else find_program(runtime, settings),  # a runner finds its own
         prompt,
         folder / "stdin",
         instructions=instructions,
@@ -66,8 +88,43 @@ def build_command(
     )
     for contribute in contributors:
         contribute(start)
-    invocation = runtime.invocation(start)
+    return start
+
+
+def build_command(start: Start, values: Mapping[str, str]) -> Command:
+    invocation = runtime_named(start.task.runtime).invocation(start)
     return Command(start, invocation, dict(values) | invocation.env)
+
+
+def spawn(
+    host: Host,
+    process: Process,
+    start: Start,
+    values: Mapping[str, str],
+    without: Collection[str],
+    attachments: Path,
+    limiter: list[str],
+) -> Invocation:
+    """Start the agent on the machine that this runs on, unless that was done before."""
+    command, own = build_command(start, values), runtime_named(start.task.runtime).own_paths
+    check_folder(start)
+    readable = [process.folder, attachments]
+    sandbox = host.agent_sandbox(start.task, own(start.env), readable, start.program)
+    call = command.invocation
+    process.spawn([*limiter, *sandbox, *call.argv], start.cwd, command.env, call.stdin, without)
+    return call
+
+
+def begin(start: Start, call: Invocation, capped: bool, setup: AgentSetup) -> Begun:
+    """The codec's handshake, which may read the worktree, and so is made where the agent is."""
+    runtime = runtime_named(start.task.runtime)
+    codec = runtime.codec()
+    outcomes = list(codec.begin(start))
+    notices = [outcome.text for outcome in outcomes if isinstance(outcome, Notice)]
+    if not start.task.conversation and (warning := billing_warning(runtime, setup)):
+        notices.append(warning)
+    writes = [outcome.data for outcome in outcomes if isinstance(outcome, Write)]
+    return Begun(call.argv, capped, Raw(msgspec.json.encode(codec)), writes, notices)
 
 
 def check_folder(start: Start) -> None:

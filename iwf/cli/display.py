@@ -21,8 +21,8 @@ _CONTROLS = re.compile(rf"{ESCAPE_SEQUENCE.pattern}|[\x00-\x08\x0b-\x1f\x7f-\x9f
 _COLOURS = {
     **dict.fromkeys(["starting", "running", "finishing", "merging"], "blue"),
     **dict.fromkeys(["waiting", "rate_limited", "interrupted", "warning"], "yellow"),
-    **dict.fromkeys(["failed", "conflict", "problem"], "red"),
-    **dict.fromkeys(["merged", "done", "succeeded", "ok"], "green"),
+    **dict.fromkeys(["failed", "conflict", "problem", "unreachable"], "red"),
+    **dict.fromkeys(["merged", "done", "succeeded", "ok", "online"], "green"),
     "idle": "cyan",
     "awaiting_review": "magenta",
 }
@@ -144,6 +144,7 @@ def _task_with_prompt(task: TaskWithPrompt) -> str:
         "rivals": ", ".join(task.rivals),
         "risk": task.risk,
         "conflicts with": ", ".join([task.base] * bool(task.base_conflicts) + task.conflicts_with),
+        "runner": task.runs_on and task.runs_on + " (unreachable)" * task.unreachable,
         "branch": task.branch,
         "from commit": (task.start_commit or "")[:10],
         "worktree": task.worktree,

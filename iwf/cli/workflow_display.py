@@ -73,7 +73,7 @@ def _step(detail: StepDetail) -> str:
 def _preview(preview: Preview) -> str:
     lines = [f"{_exact(preview.name)} uses:"]
     for agent in preview.agents:
-        where = "remote, so it cannot run here" if agent.remote else _ORIGINS[agent.origin]
+        where = _ORIGINS[agent.origin]
         lines.append(f"  {_exact(agent.name)} ({where}) {agent.permissions}")
         lines += [f"    {_exact(text)}" for text in (*agent.env, f"$ {agent.command}")]
     lines += [f"  Check: $ {_exact(check)}" for check in preview.checks]

@@ -1,5 +1,6 @@
 """Operations over HTTP, to the server of a data folder."""
 
+import os
 import time
 from functools import cached_property
 from string import Formatter
@@ -12,7 +13,7 @@ from ..access.keys import agent_token_for
 from ..api.operation import DECLARED, MAX_REQUEST_BYTES, Operation, Result
 from ..errors import Refusal, invalid, too_large, unavailable
 from ..settings import Settings
-from .server import Server, await_server, running_server, start_server
+from .server import SERVER_URL, Server, await_server, running_server, start_server
 
 # Imported where it is used: the tool server of an agent that calls no tool never needs it.
 if TYPE_CHECKING:
@@ -24,6 +25,8 @@ RESTART_SECONDS = 15
 def _client_options() -> dict[str, Any]:
     import ssl
 
+    if os.environ.get(SERVER_URL, "").endswith("/runners"):
+        return {"timeout": None}  # inside an agent on a runner, which goes the runner's way
     # The server is on this machine: no proxy may see the token, and no certificates need loading.
     return {"trust_env": False, "verify": ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), "timeout": None}
 

@@ -1,7 +1,7 @@
 """Putting a worktree's files and branch back to something else, without losing what was there."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from ..errors import Refusal
 from . import command as git
@@ -35,6 +35,11 @@ async def set_files(worktree: Worktree, branch: str, heads: list[str], tree: str
     """
     await worktree.stage({})
     await git.run(worktree.path, "read-tree", "--reset", "-u", "--no-recurse-submodules", tree)
+    await set_heads(worktree, branch, heads)
+
+
+async def set_heads(worktree: Worktree, branch: str, heads: Sequence[str]) -> None:
+    """Put the worktree on `branch` at `heads`, and leave its files and its index as they are."""
     for half_done in ("merge", "rebase", "cherry-pick"):
         await git.attempt(worktree.path, half_done, "--quit")
     # Not through HEAD: the agent may have switched to a branch of the user's.

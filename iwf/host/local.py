@@ -1,11 +1,13 @@
 """This machine as a host."""
 
+import asyncio
 import re
+import secrets
 import shlex
 import shutil
 import sys
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import count
 from pathlib import Path
@@ -20,6 +22,7 @@ from .cgroups import Cgroups
 from .process import Process
 from .sandbox import Sandbox, confined
 from .sandbox_git import OWN_BRANCH_SUFFIX
+from .shell import Ran, clear, run_to_end, shell_command
 from .watch import FileWatcher
 
 
@@ -29,11 +32,13 @@ def slug(title: str) -> str:
 
 
 class Host:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, beside: "Host | None" = None) -> None:
+        """`beside` is a host that already looks after this machine."""
         self._settings = settings
-        self._watcher = FileWatcher()
-        self.cgroups = Cgroups(settings)
-        self._write_shim()
+        self._watcher: FileWatcher = beside._watcher if beside else FileWatcher()
+        self.cgroups: Cgroups = beside.cgroups if beside else Cgroups(settings)
+        if not beside:
+            self._write_shim()
 
     async def free_names(self, repository: Repository, task: Task) -> tuple[str, Path]:
         """A branch and a folder for a task that nobody has used."""
@@ -52,12 +57,34 @@ class Host:
         assert task.worktree
         return Worktree(repository, task.worktree)
 
-    async def catch_up(self, task: Task, before: Effect) -> None:
-        """Bring the task's worktree up to date with the files that its agent works on."""
+    async def catch_up(self, task: Task, before: Effect | None) -> None:
+        """Bring the task's worktree and the files that its agent works on in line.
+
+        Called before each effect, and with None once the worktree is prepared.
+        """
 
     def process(self, launch_id: str) -> Process:
         home = self._settings.home
         return Process(home / "launches" / launch_id, self._watcher, home / "bin")
+
+    async def run_line(
+        self,
+        task: Task | None,
+        line: str,
+        folder: str,
+        env: Mapping[str, str],
+        seconds: float,
+        on_output: Callable[[str], None],
+    ) -> Ran:
+        """Run a set-up or a check, in the task's sandbox if it has one."""
+        argv = self.sandboxed(task, shell_command(line), folder) if task else shell_command(line)
+        # Under a name by which the next server finds it, should this one be killed.
+        process = self.process(f"line_{secrets.token_hex(8)}")
+        return await run_to_end(process, argv, folder, env, seconds, on_output)
+
+    def end_leftover_lines(self) -> Awaitable[object]:
+        folders = (self._settings.home / "launches").glob("line_*")
+        return asyncio.gather(*(clear(self.process(folder.name)) for folder in folders))
 
     def sandboxed(
         self, task: Task, argv: Sequence[str], folder: Path | str | None = None

@@ -75,6 +75,10 @@ class Process:
                 start_new_session=True,
             )
 
+    def localised(self, text: str) -> str:
+        """The text with the server's paths as this process knows them."""
+        return text
+
     def stage(self, number: int, data: bytes) -> None:
         """Prepare the numbered piece of input. Nothing is sent until it is released."""
         (self.folder / f"input-{number}").write_bytes(data)

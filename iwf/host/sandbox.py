@@ -16,7 +16,7 @@ _PRIVATE = ("/tmp", "/var/tmp", "/run")
 _ISOLATION = ("--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--ro-bind", "/", "/")
 _NO_UPKEEP = "'gc.auto=0' 'maintenance.auto=false'"
 
-confined: dict[Path, "Sandbox"] = {}
+confined: dict[Path, "Sandbox | Hookless"] = {}
 """The worktrees in which git itself runs sandboxed, because their files can make it run code."""
 
 
@@ -40,6 +40,13 @@ def git_prefix(folder: Path, env: Mapping[str, str]) -> list[str]:
         if sandbox := confined.get(candidate):
             return sandbox.for_git(env)
     return []
+
+
+class Hookless:
+    """For a worktree whose files come from another machine: git runs no hook there."""
+
+    def for_git(self, env: Mapping[str, str]) -> list[str]:
+        return ["env", "GIT_CONFIG_PARAMETERS='core.hooksPath=/dev/null' 'core.fsmonitor=false'"]
 
 
 class Sandbox:

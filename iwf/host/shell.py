@@ -9,6 +9,8 @@ from typing import NamedTuple
 
 from .process import Process
 
+SHOWN_CHARACTERS = 100_000
+"""Of the beginning of a line's output, as it comes."""
 _TAIL_CHARACTERS = 64_000
 _CHUNK_BYTES = 256 * 1024
 
@@ -33,7 +35,7 @@ async def run_to_end(
     on_output: Callable[[str], None] | None,
 ) -> Ran:
     if process.folder.exists():  # a killed server left the same line running
-        await _clear(process)
+        await clear(process)
         process = process.afresh()
     stirred, decoder = asyncio.Event(), codecs.getincrementaldecoder("utf-8")("replace")
     offset, tail, status = 0, "", None
@@ -59,9 +61,9 @@ async def run_to_end(
         return Ran(status, tail + process.read("stderr", 0, 4000).decode(errors="replace"))
     finally:
         process.unfollow()
-        await asyncio.shield(_clear(process))
+        await asyncio.shield(clear(process))
 
 
-async def _clear(process: Process) -> None:
+async def clear(process: Process) -> None:
     await process.stop()
     shutil.rmtree(process.folder, ignore_errors=True)

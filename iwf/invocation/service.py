@@ -62,9 +62,10 @@ class Invocations(Service):
             task.sandbox = roster.wants_sandbox(task, workspace)
             identity = {AGENT_TOKEN: "TOKEN"}  # with which it is given iwf's tools
             settings, extras = self.engine.settings, self._agents.contributors
-            command = starting.build_command(
+            start = starting.plan_start(
                 task, setup, identity, "PROMPT", launch, attachments, settings, extras
             )
+            command = starting.build_command(start, identity)
             del command.env[AGENT_TOKEN]
             line = _shell_line(setup, command).replace(f"{scratch}/", "")
         return CommandPreview(line, _warnings(task, setup, workspace))

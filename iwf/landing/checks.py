@@ -53,6 +53,8 @@ class Checks(Service):
         prepared = False
         # A pass that may be owed to files outside the commit says nothing of the commit alone.
         extras = [] if on_bench or not commands else await traces.unseen(job.worktree)
+        # Nor does one on a runner say anything of the server, where the merge is made.
+        extras += [f"on {task.runs_on}" for task in job.tasks if task.runs_on and not on_bench]
         for command in commands:
             subject = hashlib.sha256(ascii((tree, job.workspace.setup, command, extras)).encode())
             # A step's check may look at more than the tree, such as a folder outside it.

@@ -23,17 +23,22 @@ def checked_globs(globs: list[str]) -> list[str]:
     return kept
 
 
-async def copy_in(worktree: Worktree, globs: list[str]) -> list[str]:
-    """Copy the main checkout's untracked files that match. Returns those that were not the same."""
+async def copyable(worktree: Worktree, globs: list[str]) -> set[str]:
+    """The main checkout's untracked files that match, unless the worktree tracks them."""
     if not globs:
-        return []
+        return set()
     patterns = ("--", *(f":(glob){glob}" for glob in globs))
     source = worktree.repository.path
     untracked, tracked = await asyncio.gather(
         git.attempt(source, "ls-files", "-z", "--others", *patterns),  # a bare one has none
         git.run(worktree.path, "ls-files", "-z", *patterns),
     )
-    names = {name for name in untracked.paths if name[-1] != "/"} - set(tracked.paths)
+    return {name for name in untracked.paths if name[-1] != "/"} - set(tracked.paths)
+
+
+async def copy_in(worktree: Worktree, globs: list[str]) -> list[str]:
+    """Returns the files that were not the same."""
+    source, names = worktree.repository.path, await copyable(worktree, globs)
     return await asyncio.to_thread(
         lambda: [name for name in sorted(names) if _copy(source, worktree.path, name, names)]
     )

@@ -2,8 +2,6 @@
 
 import asyncio
 import re
-import secrets
-import shutil
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,11 +11,9 @@ from ..api.task import Task
 from ..api.workspace import Workspace
 from ..engine.service import Service
 from ..git.worktree import Worktree
-from ..host.process import Process
-from ..host.shell import run_to_end, shell_command
+from ..host.shell import SHOWN_CHARACTERS
 from ..text import ESCAPE_SEQUENCE
 
-_SHOWN_CHARACTERS = 100_000
 _COLOURS = re.compile(rf"{ESCAPE_SEQUENCE.pattern}|\0")
 
 
@@ -50,8 +46,7 @@ def tail(output: str, lines: int = 20, characters: int = 2000) -> str:
 
 class Shell(Service):
     def open(self) -> None:
-        folders = (self.engine.settings.home / "launches").glob("line_*")
-        self._leftovers = asyncio.gather(*(self._end(self._process(f.name)) for f in folders))
+        self._leftovers = self.engine.local_host.end_leftover_lines()
 
     async def quiet(self) -> None:
         """Returns once the lines that a killed server left running are gone."""
@@ -67,15 +62,12 @@ class Shell(Service):
         self, job: Job, line: str, on_lines: Callable[[list[str]], None] | None = None
     ) -> Outcome:
         folder, minutes = str(job.worktree.path), job.workspace.check_minutes
-        argv, began = shell_command(line), time.monotonic()
-        if task := next(iter(job.tasks), job.like):
-            argv = self.engine.host_of(task).sandboxed(task, argv, folder)
+        task, began = next(iter(job.tasks), job.like), time.monotonic()
+        host = self.engine.host_of(task) if task else self.engine.local_host
         lines = _Lines(on_lines or (lambda _: None))
-        # Under a name by which the next server finds it, should this one be killed.
-        process = self._process(f"line_{secrets.token_hex(8)}")
         env = {"IWF_REPOSITORY": job.workspace.path}
         running = asyncio.create_task(
-            run_to_end(process, argv, folder, env, minutes * 60, lines.add)
+            host.run_line(task, line, folder, env, minutes * 60, lines.add)
         )
         running.add_done_callback(lambda _: self.engine.changes.notify())
         try:
@@ -92,19 +84,12 @@ class Shell(Service):
             problem = f"was stopped at the limit of {minutes:g} minutes"
         return Outcome(problem, _COLOURS.sub("", output), round(time.monotonic() - began, 2))
 
-    def _process(self, name: str) -> Process:
-        return self.engine.local_host.process(name)
-
-    async def _end(self, process: Process) -> None:
-        await process.stop()
-        shutil.rmtree(process.folder, ignore_errors=True)
-
 
 class _Lines:
     """Passes on the beginning of an output, in whole lines."""
 
     def __init__(self, receiver: Callable[[list[str]], None]) -> None:
-        self._receiver, self._rest, self._room = receiver, "", _SHOWN_CHARACTERS
+        self._receiver, self._rest, self._room = receiver, "", SHOWN_CHARACTERS
 
     def add(self, text: str) -> None:
         if self._room > 0:

@@ -42,6 +42,11 @@ def begun(worktree: Worktree) -> bool:
     return _notes(worktree).exists()
 
 
+def is_for_good(worktree: Worktree) -> bool | None:
+    """What `begin` was given. None if it has not begun."""
+    return bool(json.loads(_notes(worktree).read_text())[0]) if begun(worktree) else None
+
+
 async def end(worktree: Worktree) -> tuple[list[str], list[str]]:
     """The files that were made since `begin`, now kept out of the work, and the changed ones."""
     if not begun(worktree):

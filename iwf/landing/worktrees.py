@@ -47,6 +47,7 @@ class Worktrees(Service):
                 await self._create(task)
             elif not self._workspaces.worktree(task).exists:
                 await self._rebuild(task)
+        await self.engine.host_of(task).catch_up(task, None)
         if task.state is State.STARTING and self.ledger[task.id].changed_at == task.changed_at:
             with suppress(Abandoned):
                 await self._make_ready(self.ledger[task.id], is_new)
@@ -71,7 +72,9 @@ class Worktrees(Service):
         )
         facts = {"branch": branch, "start_commit": commit}
         try:
-            if pending or not await spares.hand_over(task, **facts):
+            # A set-up made here is of no use to a task that runs elsewhere.
+            wasted = task.runs_on and self._workspaces.by_name[task.workspace].setup
+            if pending or wasted or not await spares.hand_over(task, **facts):
                 # Recorded before anything is made: iwf removes only what it has a record of.
                 task = self.record(task, worktree=str(path), **facts)
                 await self._workspaces.worktree(task).create(commit, branch, pending)

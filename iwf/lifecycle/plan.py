@@ -55,7 +55,8 @@ class Plan:
         """Each may say why a queued task has to wait, given how many each saved agent works on."""
         self.place: Callable[[Task, Counter[str | None], bool], Place] = lambda *_: Place()
         """Given how many work on each machine, and whether this one has a free slot."""
-        self.has_runners = False
+        self.runner_slots: dict[str, int] = {}
+        """Of the runners that are there."""
         self.tasks: dict[str, Task] = {}
         self.graph: nx.DiGraph[str] = nx.DiGraph()
         self.by_state: defaultdict[State, set[str]] = defaultdict(set)
@@ -237,19 +238,20 @@ class Revision:
         """Give the free slots to queued tasks: by priority, then first come."""
         if not (self.max_agents and (queued := self._in_state(State.QUEUED))):
             return
-        busy = self.busy()
-        if busy[None] >= self.max_agents and not self.plan.has_runners:
+        busy, slots = self.busy(), [(None, self.max_agents), *self.plan.runner_slots.items()]
+        if not (free := sum(max(count - busy[name], 0) for name, count in slots)):
             return
         tasks, working = map(self.__getitem__, queued), self.working()
         queue = [(-t.priority, t.changed_at, t.created_at, t.id) for t in tasks]
         heapq.heapify(queue)
-        while queue and ((room := busy[None] < self.max_agents) or self.plan.has_runners):
-            task = self[heapq.heappop(queue)[-1]]
+        while queue and free:
+            task, room = self[heapq.heappop(queue)[-1]], busy[None] < self.max_agents
             runner, waits = self.plan.place(task, busy, room)
             if (runner or room) and not (waits or self.plan.holds_back(task, working)):
                 self.report(task.id, Trigger.ADMITTED, runs_on=runner)
                 working[task.agent] += 1
                 busy[runner] += 1
+                free -= 1
 
     def busy(self) -> Counter[str | None]:
         """How many slots are taken on each runner, and under None on this machine."""

@@ -26,7 +26,7 @@ from .tables import SavedAgentRow
 
 DEFAULT_RUNTIME = "claude"
 _NAMES = ("agent", "fallback", "agents_file", "profile")
-_OUTLAST_A_SWITCH = (*Limits.__struct_fields__, "permissions", "agents_file", "fallback")
+_OUTLAST_A_SWITCH = (*Limits.__struct_fields__, "permissions", "agents_file", "fallback", "runner")
 
 
 class Roster(Service):

@@ -2,9 +2,11 @@
 
 import os
 import plistlib
+import re
 import subprocess
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 
 from ..access.keys import folder_mark
@@ -12,6 +14,7 @@ from ..errors import Refusal, invalid
 from ..settings import Settings
 
 COMMAND = (sys.executable, "-P", "-m", "iwf", "service", "run")
+_PLAIN = re.compile(r"[\w:/.=-]+")
 
 
 class Manager(ABC):
@@ -21,10 +24,14 @@ class Manager(ABC):
     logs: str
     """Where the user finds the server's output."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.home = settings.home
+    def __init__(
+        self, settings: Settings, command: Sequence[str] = COMMAND, part: str = ""
+    ) -> None:
+        """`part` names a service beside the server's, such as a runner."""
+        self.home, self.command = settings.home, tuple(command)
         usual = self.home == Path("~/.iwf").expanduser().resolve()
         self.name = "iwf" if usual else f"iwf-{folder_mark(self.home)}"
+        self.name += part and f"-{part}"
         # The login shell's PATH goes before this one, which serves if that cannot be read.
         self.environment = {"IWF_HOME": str(self.home), "PATH": os.environ.get("PATH", os.defpath)}
 
@@ -55,20 +62,25 @@ class Manager(ABC):
 
 
 class Systemd(Manager):
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(
+        self, settings: Settings, command: Sequence[str] = COMMAND, part: str = ""
+    ) -> None:
+        super().__init__(settings, command, part)
         config = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
         self.file = config / "systemd" / "user" / f"{self.name}.service"
         self.logs = f"journalctl --user -u {self.name}"
 
     def definition(self) -> bytes:
-        program, *args = COMMAND
+        program, *args = self.command
+        words = (
+            word if _PLAIN.fullmatch(word) else _quoted(word.replace("$", "$$")) for word in args
+        )
         variables = (_quoted(f"{name}={value}") for name, value in self.environment.items())
         lines = [
             "[Unit]",
             "Description=iwf, which runs your coding agents",
             "[Service]",
-            f"ExecStart={_quoted(program)} {' '.join(args)}",
+            f"ExecStart={_quoted(program)} {' '.join(words)}",
             f"Environment={' '.join(variables)}",
             "Restart=on-failure",
             "RestartSec=3",
@@ -100,18 +112,20 @@ class Systemd(Manager):
 
 
 class Launchd(Manager):
-    def __init__(self, settings: Settings) -> None:
-        super().__init__(settings)
+    def __init__(
+        self, settings: Settings, command: Sequence[str] = COMMAND, part: str = ""
+    ) -> None:
+        super().__init__(settings, command, part)
         self._label = f"local.{self.name}"
         self._domain = f"gui/{os.getuid()}"
         self.file = Path.home() / "Library" / "LaunchAgents" / f"{self._label}.plist"
-        self.logs = str(self.home / "server.log")
+        self.logs = str(self.home / f"{part or 'server'}.log")
 
     def definition(self) -> bytes:
         return plistlib.dumps(
             {
                 "Label": self._label,
-                "ProgramArguments": COMMAND,
+                "ProgramArguments": self.command,
                 "EnvironmentVariables": self.environment,
                 "RunAtLoad": True,
                 "KeepAlive": {"SuccessfulExit": False},
@@ -144,8 +158,8 @@ class Launchd(Manager):
         return _run(["launchctl", *args], "Run this while you are logged in at the Mac itself.")
 
 
-def manager_for(settings: Settings) -> Manager:
-    return (Launchd if sys.platform == "darwin" else Systemd)(settings)
+def manager_for(settings: Settings, command: Sequence[str] = COMMAND, part: str = "") -> Manager:
+    return (Launchd if sys.platform == "darwin" else Systemd)(settings, command, part)
 
 
 def _quoted(text: str) -> str:

@@ -15,6 +15,7 @@ from ..api.saved_agents import SavedAgent
 from ..api.workflow import AgentPreview, Fault, Preview
 from ..errors import Refusal, invalid
 from ..roster.setup import checked_setup, concealed
+from ..runners.choice import ANY, LOCAL, REMOTE
 from .definition import PROVIDERS, Agent, Step, Workflow
 
 Cast = dict[str, SavedAgent]
@@ -32,10 +33,6 @@ def declared(workflow: Workflow) -> dict[str, Agent]:
     """Every agent that it uses. An undeclared one has the format's defaults."""
     own = {agent.name.casefold(): agent for agent in workflow.agents}
     return {key: own.get(key) or Agent(name) for key, name in workflow.agent_names().items()}
-
-
-def is_remote(agent: Agent) -> bool:
-    return agent.location == "remote" or bool(agent.runner)
 
 
 def cast_of(workflow: Workflow, saved: Mapping[str, SavedAgent], kept: Collection[str]) -> Cast:
@@ -59,6 +56,7 @@ def _from_file(agent: Agent) -> SavedAgent:
             effort=_effort(runtime, agent.effort),
             permissions=agent.permissions or ("auto" if agent.auto_approve else "edits"),
             max_minutes=agent.timeout_sec / 60,
+            runner=agent.runner or (REMOTE if agent.location == "remote" else None),
             role=agent.role,
             args=agent.extra_args or None,
             # An export leaves values empty, which must not blank the user's own variables.
@@ -84,6 +82,7 @@ def _effort(runtime_name: str | None, effort: str) -> str | None:
 def choice_for(agent: SavedAgent, step: Step | None = None) -> AgentChoice:
     choice = AgentChoice(**given_in(agent, AgentOptions))
     if step:
+        choice.runner = step.runner or choice.runner
         choice.model = step.model or choice.model
         choice.effort = _effort(choice.runtime, step.effort) if step.effort else choice.effort
         if step.timeout_sec is not None:
@@ -91,20 +90,19 @@ def choice_for(agent: SavedAgent, step: Step | None = None) -> AgentChoice:
     return replace(checked_choice(choice, "claude"), agent=agent.name)
 
 
-def refuse_unfit(workflow: Workflow, cast: Cast) -> None:
+def refuse_unfit(workflow: Workflow, cast: Cast, has_runners: bool) -> None:
     """Before any agent starts."""
-    agents = declared(workflow)
     for step in (step for step in workflow.steps if step.type == "agent"):
-        for key in map(str.casefold, filter(None, (step.agent, step.judge))):
-            if is_remote(agents[key]):
-                raise invalid(
-                    f"The step {step.id} is for a remote runner, and this iwf has none.",
-                    f"To run it here, remove location and runner from {agents[key].name}.",
-                )
         try:
-            choice_for(cast[step.agent.casefold()], step)
+            choices = [choice_for(cast[step.agent.casefold()], step)]
         except Refusal as refusal:
             raise invalid(f"The step {step.id}: {refusal.cause}", refusal.remedy) from None
+        choices += [choice_for(cast[step.judge.casefold()])] if step.judge else []
+        if not has_runners and any(choice.runner not in (None, ANY, LOCAL) for choice in choices):
+            raise invalid(
+                f"The step {step.id} is for a remote runner, and this iwf has none.",
+                "Add one with: iwf runner add NAME. To run it here, remove location and runner.",
+            )
 
 
 def preview_of(
@@ -113,7 +111,6 @@ def preview_of(
     cast: Cast,
     origins: Mapping[str, Literal["new", "kept", "file"]],
 ) -> Preview:
-    agents = declared(workflow)
     folders = [
         *(agent.work_dir for agent in workflow.agents),
         *(s.work_dir for s in workflow.steps),
@@ -125,7 +122,7 @@ def preview_of(
     everything = msgspec.json.encode((workflow, cast), order="sorted")
     return Preview(
         name=workflow.name,
-        agents=[_describe(cast[key], origins[key], is_remote(agents[key])) for key in cast],
+        agents=[_describe(cast[key], origins[key]) for key in cast],
         checks=list(
             dict.fromkeys(s.check for s in workflow.steps if s.check and s.type == "agent")
         ),
@@ -136,9 +133,7 @@ def preview_of(
     )
 
 
-def _describe(
-    agent: SavedAgent, origin: Literal["new", "kept", "file"], remote: bool
-) -> AgentPreview:
+def _describe(agent: SavedAgent, origin: Literal["new", "kept", "file"]) -> AgentPreview:
     runtime, own = runtime_named(agent.runtime), origin == "kept"
     # A file's values are shown, as NODE_OPTIONS or PATH can run code, but not its secrets.
     env = [
@@ -150,4 +145,6 @@ def _describe(
     if runtime.name in ("command", "demo"):
         powers = "runs this line as you" if agent.command else "writes a note in its worktree"
     command = f"{program} {shlex.join(args)}".strip()
+    if remote := agent.runner not in (None, LOCAL):
+        powers += f", on the runner: {agent.runner}"
     return AgentPreview(agent.name, origin, runtime.name, command, powers, env, remote)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 import networkx as nx
 
 from ..errors import Refusal
+from ..runners.choice import ANY, LOCAL
 from .definition import MAX_ITEMS, PROVIDERS, Agent, Step, Workflow
 from .faults import Faults, Path, quoted
 from .graph import StepGraph
@@ -65,12 +66,11 @@ class _Checker:
         elif agent.command:
             message = f"A {agent.provider} agent ignores its command."
             faults.warn((*path, "command"), message, "Set provider: custom to run it.")
-        if agent.location == "remote" or agent.runner:
+        if agent.runner not in ("", ANY, LOCAL) or agent.location == "remote":
             runner = f"the runner {quoted(agent.runner)}" if agent.runner else "a remote runner"
-            field = "runner" if agent.runner else "location"
-            message = f"The agent {quoted(agent.name)} names {runner}, which iwf does not have."
-            hint = "Its steps are refused when run. Remove location and runner to run them here."
-            faults.warn((*path, field), message, hint)
+            message = f"The agent {quoted(agent.name)} needs {runner}, which no file can provide."
+            hint = "Its steps wait for one. See those that you have with: iwf runner list"
+            faults.warn((*path, "runner" if agent.runner else "location"), message, hint)
         for name in agent.env:
             if not _VARIABLE.fullmatch(name):
                 message = f"{quoted(name)} cannot name a variable."

@@ -48,7 +48,7 @@ class Agent(Part):
     model: str = ""
     effort: Annotated[str, about("Such as low, medium, high or max.")] = "medium"
     location: Literal["local", "remote"] = "local"
-    runner: Annotated[str, about("The machine of a remote agent.")] = ""
+    runner: Annotated[str, about("Where it runs: a runner, labels, any or local.")] = ""
     work_dir: Annotated[str, about("Its folder. One in a repository means the worktree.")] = ""
     command: Annotated[str, about("The shell line of a custom agent.")] = ""
     extra_args: Annotated[list[str], about("More arguments for the CLI.")] = []
@@ -76,6 +76,7 @@ class Step(Part):
     expected_output: Annotated[str, about("Added to the prompt.")] = ""
     model: str = ""
     effort: str = ""
+    runner: Annotated[str, about("Where it runs, if not where its agent does.")] = ""
     timeout_sec: Seconds | None = None
     retries: Annotated[int, about("More tries after a failure.", ge=0, le=5)] = 0
     continue_on_error: Annotated[bool, about("Later steps run even if it fails.")] = False

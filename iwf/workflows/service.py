@@ -21,13 +21,14 @@ from ..errors import Refusal, invalid
 from ..markup.tree import normalised
 from ..roster.names import checked_name
 from ..roster.service import Roster
+from ..runners.service import Runners
 from ..runs.records import Order
 from ..runs.service import Runs
 from ..tasks.service import Tasks
 from ..workspaces.service import Workspaces
 from . import reshaping
 from .capture import workflow_from
-from .cast import Cast, cast_of, declared, is_remote, preview_of, refuse_unfit
+from .cast import Cast, cast_of, declared, preview_of, refuse_unfit
 from .checks import template_names
 from .definition import Workflow, json_schema
 from .editing import edit
@@ -48,7 +49,7 @@ class Workflows(Service):
         entry = self._entry(request.workflow, request.text)
         workflow, faults = await asyncio.to_thread(read_valid, entry.text)
         cast = self._cast(workflow, entry.kept_agents)
-        refuse_unfit(workflow, cast)
+        refuse_unfit(workflow, cast, bool(self.engine.service(Runners).hosts))
         inputs, notes = filled_inputs(workflow, request.inputs)
         self._need_consent(self._preview(entry, workflow, faults, cast), request.agree)
         known = self.engine.service(Workspaces).by_name
@@ -218,9 +219,7 @@ class Workflows(Service):
         for key in agents.keys() - taken:
             # One that cannot be saved under its name still works in this workflow.
             with suppress(Refusal):
-                if checked_name(agents[key].name) == agents[key].name and not is_remote(
-                    agents[key]
-                ):
+                if checked_name(agents[key].name) == agents[key].name:
                     origins[key] = "new"
         return preview_of(workflow, faults, cast, origins), cast
 

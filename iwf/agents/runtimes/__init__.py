@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ...api.agent_choice import AgentChoice
 from ...errors import invalid
+from ...runners.choice import checked_runner
 from ..codec import Invocation, Runtime, Start
 from .acp import ACP
 from .claude import CLAUDE
@@ -60,4 +61,5 @@ def checked_choice(choice: AgentChoice, default_runtime: str) -> AgentChoice:
     if choice.effort and runtime.efforts and choice.effort not in runtime.efforts:
         levels = ", ".join(runtime.efforts)
         raise invalid(f"{runtime.name} has no effort {choice.effort!r}.", f"Choose from: {levels}.")
+    texts["runner"] = checked_runner(choice.runner)
     return replace(choice, **texts, runtime=runtime.name, permissions=choice.permissions or "edits")

@@ -33,6 +33,8 @@ class Dialogue(Codec):
     level: Permissions = "edits"
     worktree: str = ""
     cwd: str = ""
+    mirror: str | None = None
+    """The server's copy of a worktree that is on a runner, where its links can be followed."""
     readable: list[str] = []
     own_servers: list[str] = []
     """The MCP servers that iwf gave the agent, whose tools need no permission."""

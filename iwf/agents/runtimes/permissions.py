@@ -37,13 +37,23 @@ def only_reads_the_project(codec: Dialogue, call: ToolCall, folder: str) -> bool
     places = places_read(str(call.input.get("command", "")), at_top)
     tops = (codec.worktree, *codec.readable)
     return places is not None and all(
-        any(_below(top, folder, place) is not None for top in tops) for place in places
+        any(_within(codec, top, folder, place) is not None for top in tops) for place in places
     )
 
 
 def _is_project_file(codec: Dialogue, path: str) -> bool:
-    parts = _below(codec.worktree, codec.cwd, path)
+    parts = _within(codec, codec.worktree, codec.cwd, path)
     return parts is not None and _SETTINGS.isdisjoint(map(str.lower, parts))
+
+
+def _within(codec: Dialogue, top: str, cwd: str, path: str) -> list[str] | None:
+    parts = _below(top, cwd, path)
+    if parts is None or not codec.mirror or top != codec.worktree:
+        return parts
+    there = Path(cwd, path)
+    if not there.is_relative_to(top):
+        return None
+    return _below(codec.mirror, codec.mirror, f"./{there.relative_to(top)}")
 
 
 def _below(top: str, cwd: str, path: str) -> list[str] | None:

@@ -1,0 +1,18 @@
+import { useState } from "preact/hooks";
+import { Button } from "../../kit/parts.jsx";
+
+export function MoveButton({ task, kind = "quiet", children = "Move" }) {
+  const [dialog, setDialog] = useState();
+  return (
+    <>
+      <Button kind={kind} onClick={async () => setDialog(await import("../move.jsx"))}>
+        {children}
+      </Button>
+      {dialog && <dialog.Move task={task} close={() => setDialog()} />}
+    </>
+  );
+}
+
+export default function RunnerActions({ task }) {
+  return task.runs_on && task.verbs.includes("discard") && <MoveButton task={task} />;
+}

@@ -1,0 +1,32 @@
+// Carrying on with a task on another machine. Loaded when first asked for.
+import { FormDialog, Select } from "../kit/form.jsx";
+import { useLink } from "../kit/mount.jsx";
+import { Field } from "../kit/parts.jsx";
+import { useQuery } from "../kit/query.js";
+
+export function Move({ task, close }) {
+  const link = useLink();
+  const { data: runners } = useQuery("runner.list");
+  if (!runners) return null;
+  const places = runners
+    .filter(({ name, state }) => name !== task.runs_on && state === "online")
+    .map(({ name, busy, slots }) => [name, `${name}, with ${busy} of ${slots} slots taken`]);
+  return (
+    <FormDialog
+      small
+      title="Move to another machine"
+      verb="Move"
+      onSubmit={({ runner }) => link.call("task.move", { id: task.id, runner })}
+      onClose={close}
+    >
+      <Field label="Go on at">
+        <Select name="runner" options={[...places, ["local", "The server"]]} />
+      </Field>
+      <p class="muted">
+        {task.unreachable
+          ? `It goes on from the files that have arrived. Later work stays on ${task.runs_on}, and never overwrites it.`
+          : "Its agent is stopped. The next one gets the files, and a summary of the conversation."}
+      </p>
+    </FormDialog>
+  );
+}

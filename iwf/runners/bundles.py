@@ -1,0 +1,55 @@
+"""Commits travel as git bundles, which hold only what the other side lacks."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from ..errors import Refusal
+from ..git import command as git
+from ..git.repository import Repository
+from .protocol import Files
+
+
+async def present(repository: Repository, names: Iterable[str]) -> list[str]:
+    """Those of the objects that are here. A name may end in `^{commit}` or `^{tree}`."""
+    asked = list(names)
+    lines = "".join(f"{name}\n" for name in asked).encode()
+    reply = await git.run(repository.path, "cat-file", "--batch-check=%(objectname)", stdin=lines)
+    found = zip(asked, reply.text.splitlines(), strict=True)
+    # A tag would answer with the id of what it points at.
+    return [name for name, answer in found if answer == name.partition("^")[0]]
+
+
+async def holds(repository: Repository, files: Files, *commits: str) -> bool:
+    names = [*(f"{head}^{{commit}}" for head in (*files.heads, *commits)), f"{files.tree}^{{tree}}"]
+    return await present(repository, names) == names
+
+
+async def write(repository: Repository, file: Path, name: str, tip: str, known: list[str]) -> None:
+    """All that leads to the commit `tip`, without what leads to those that are `known`."""
+    await git.run(repository.path, "update-ref", ref := f"refs/iwf/{name}", tip)
+    others = [commit for commit in await present(repository, known) if commit != tip]
+    revisions = "".join([f"{ref}\n", *(f"^{commit}\n" for commit in others)]).encode()
+    await git.run(repository.path, "bundle", "create", "-q", file, "--stdin", stdin=revisions)
+
+
+async def read(repository: Repository, file: Path) -> None:
+    """Take in the server's bundle."""
+    if not (reply := await git.attempt(repository.path, "bundle", "unbundle", file)).ok:
+        raise _unusable(reply.complaint)
+
+
+async def read_untrusted(repository: Repository, bundle: bytes) -> None:
+    """Take in a runner's objects, if they are well formed and complete. No ref is touched."""
+    header, _, pack = bundle.partition(b"\n\n")
+    if not header.startswith((b"# v2 git bundle\n", b"# v3 git bundle\n")):
+        raise _unusable("It is not a git bundle.")
+    reply = await git.attempt(repository.path, "unpack-objects", "-q", "--strict", stdin=pack)
+    if not reply.ok:
+        raise _unusable(reply.complaint)
+
+
+def _unusable(complaint: str) -> Refusal:
+    return Refusal(
+        f"A bundle of commits is corrupt, or could not be stored:\n{complaint}",
+        "No file was changed, and the sender keeps its work. Resume the task to try again.",
+    )

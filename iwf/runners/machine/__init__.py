@@ -1,0 +1,1 @@
+"""What `iwf runner start` runs. It loads neither Panel nor the database."""

@@ -1,0 +1,45 @@
+"""A set-up or a check, in a twin."""
+
+import asyncio
+
+from ...api.task import Task
+from ...git.worktree import Worktree
+from ...host.local import Host
+from ...host.shell import SHOWN_CHARACTERS
+from ...landing import traces
+from .. import protocol
+from .uplink import Uplink
+
+
+async def run_line(
+    call: str, job: protocol.Line, task: Task, worktree: Worktree, host: Host, uplink: Uplink
+) -> protocol.Ended:
+    said, stirred = "", asyncio.Event()
+
+    def on_output(text: str) -> None:
+        nonlocal said
+        said += text[: max(SHOWN_CHARACTERS + 1 - len(said), 0)]
+        stirred.set()
+
+    async def pass_on() -> None:
+        sent = 0
+        while True:
+            stirred.clear()
+            # In JSON, a character takes up to six bytes.
+            if text := said[sent : sent + uplink.chunk_bytes // 6]:
+                await uplink.report(protocol.Said(call, sent, text))
+                sent += len(text)
+            else:
+                await stirred.wait()
+
+    if job.for_good is not None:
+        await traces.begin(worktree, job.for_good)
+    passing = asyncio.create_task(pass_on())
+    try:
+        env = {"IWF_REPOSITORY": str(worktree.repository.path)}
+        ran = await host.run_line(task, job.line, str(worktree.path), env, job.seconds, on_output)
+    finally:
+        passing.cancel()
+        made, _ = await traces.end(worktree)
+    names = [name.encode(errors="replace").decode() for name in made[:1000]]
+    return protocol.Ended(ran.status, said, ran.output, names)
