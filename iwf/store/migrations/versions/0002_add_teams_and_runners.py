@@ -22,6 +22,28 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_table(
+        "episode",
+        sa.Column("number", sa.Integer(), nullable=False),
+        sa.Column("id", sa.String(), nullable=False),
+        sa.Column("workspace", sa.String(), nullable=False),
+        sa.Column("spec", sa.String(), nullable=False),
+        sa.Column("role", sa.String(), nullable=False),
+        sa.Column("target", sa.String(), nullable=False),
+        sa.Column("rejected", sa.Boolean(), nullable=False),
+        sa.Column("began_at", sa.Float(), nullable=False),
+        sa.Column("at", sa.Float(), nullable=False),
+        sa.Column("cycle_seconds", sa.Float(), nullable=True),
+        sa.Column("words", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("number"),
+        sa.UniqueConstraint("id"),
+    )
+    with op.batch_alter_table("episode", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_episode_at"), ["at"], unique=False)
+        batch_op.create_index("ix_episode_spec", ["workspace", "spec"], unique=False)
+
+    op.create_table(
         "ops_action",
         sa.Column("workspace", sa.String(), nullable=False),
         sa.Column("id", sa.String(), nullable=False),
@@ -65,6 +87,16 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("workspace"),
     )
     op.create_table(
+        "finding_file",
+        sa.Column("episode", sa.Integer(), nullable=False),
+        sa.Column("path", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["episode"], ["episode.number"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("episode", "path"),
+    )
+    with op.batch_alter_table("finding_file", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_finding_file_path"), ["path"], unique=False)
+
+    op.create_table(
         "gate",
         sa.Column("task_id", sa.String(), nullable=False),
         sa.Column("report", sa.String(), nullable=False),
@@ -92,3 +124,12 @@ def upgrade() -> None:
         sa.ForeignKeyConstraint(["spec_key"], ["spec.key"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("spec_key"),
     )
+    op.create_table(
+        "unsent_episode",
+        sa.Column("episode", sa.Integer(), nullable=False),
+        sa.Column("store", sa.String(), nullable=False),
+        sa.ForeignKeyConstraint(["episode"], ["episode.number"], ondelete="CASCADE"),
+        sa.PrimaryKeyConstraint("episode", "store"),
+    )
+    with op.batch_alter_table("unsent_episode", schema=None) as batch_op:
+        batch_op.create_index(batch_op.f("ix_unsent_episode_store"), ["store"], unique=False)

@@ -1,0 +1,1 @@
+"""The teams' history: in SQLite, and copied to Qdrant and Neo4j for those who have them."""
