@@ -18,6 +18,7 @@ from iwf.variables import VARIABLES
 
 DOCS = Path(__file__).parents[1] / "docs"
 NOTE = "<!-- Written by `python -m scripts.reference`. Edit the code, not this. -->"
+COMMON = ("as_json", "yes")
 END = "<!-- End of what is written from the code. -->"
 
 
@@ -41,8 +42,10 @@ def _command(command: click.Command, parent: click.Context) -> Iterator[str]:
         return
     usage = [piece for piece in command.collect_usage_pieces(context) if piece != "[OPTIONS]"]
     yield f"**`{' '.join([context.command_path, *usage])}`**: {_prose(command.help)}"
-    own = [param for param in command.params if param.name not in ("as_json", "yes")]
-    records = filter(None, (param.get_help_record(context) for param in own))
+    own = [p for p in command.params if isinstance(p, click.Option) and p.name not in COMMON]
+    records = [*filter(None, (param.get_help_record(context) for param in own))]
+    explained = getattr(command, "arguments", {}).items()
+    records[:0] = [(name.upper(), text) for name, text in explained if text and name != "id"]
     if options := [f"- `{flag}` {_prose(text)}".rstrip() for flag, text in records]:
         yield "\n".join(options)
 

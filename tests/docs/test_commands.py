@@ -2,6 +2,7 @@
 
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -10,7 +11,7 @@ import click
 import pytest
 
 from iwf.cli.root import iwf as root
-from tests.support.instance import ROOT
+from tests.support.instance import ROOT, Instance
 from tests.support.manual import blocks, every_page, inline, messages
 from tests.support.repo import Repo
 
@@ -85,3 +86,65 @@ def test_the_tutorial_goes_as_it_is_told(new_iwf, tmp_path):
             assert reader.filled(block.content) in reader.said
     files = Repo(tmp_path / "shop").git("ls-files").split()
     assert {"price-the-bread.md", "price-the-cakes.md", "write-the-leaflet.md"} < {*files}
+
+
+# Which of a page's examples need no account, no other machine and nothing installed.
+RUNNABLE = {
+    "README.md": slice(1, 2),
+    "docs/chains.md": slice(1),
+    "docs/credentials.md": slice(1),
+    "docs/gentle-ai.md": slice(1),
+    "docs/limits.md": slice(1),
+    "docs/memory.md": slice(1),
+    "docs/merging.md": slice(1),
+    "docs/review.md": slice(1),
+    "docs/risk.md": slice(1),
+    "docs/saved-agents.md": slice(2),
+    "docs/steering.md": slice(1),
+    "docs/worktrees.md": slice(1),
+}
+
+
+@pytest.fixture(scope="module")
+def reader(tmp_path_factory):
+    """Its server is its own, since the examples change settings. Its `npm` always succeeds."""
+    iwf = Instance(tmp_path_factory.mktemp("reader"))
+    made = Reader(iwf, None)
+    (iwf.folder / "bin" / "npm").symlink_to(shutil.which("true"))
+    iwf.env = made.env
+    iwf.start()
+    yield made
+    iwf.close()
+
+
+@pytest.mark.parametrize("page", RUNNABLE)
+def test_examples_run(page, reader, tmp_path):
+    repo = Repo.create(
+        tmp_path / "shop", {"src/cart.py": "total = 0\n" * 50, "style.md": "Be brief."}
+    )
+    reader.iwf.client.workspace.add(repo.path, runtime="demo")
+    task = reader.iwf.reviewed(repo, "echo 'total = 1' >> src/cart.py")
+    reader.folder, reader.ids = repo.path, {"ID": task.id}
+    examples = blocks(ROOT / page, "sh")[RUNNABLE[page]]
+    assert examples
+    for block in examples:
+        reader.type(block.content.replace("--runtime codex", "--runtime demo"))
+
+
+def test_the_python_example_runs(reader):
+    home = Path(reader.env["HOME"])
+    reader.iwf.client.workspace.add(Repo.create(home / "code" / "shop").path, runtime="demo")
+    [example] = blocks(ROOT / "docs" / "interfaces.md", "python")
+    said = subprocess.check_output([sys.executable, "-Pc", example.content], env=reader.env)
+    assert said.startswith(b"awaiting_review diff --git")
+
+
+def test_the_examples_of_files_are_valid(reader, tmp_path):
+    reader.folder = Repo.create(tmp_path / "examples").path
+    (reader.folder / "fix.yaml").write_text(blocks(ROOT / "docs/workflows.md", "yaml")[0].content)
+    reader.type("iwf workflow check fix.yaml")
+    (reader.folder / ".claude").mkdir()
+    config = blocks(ROOT / "docs/team-setup.md", "yaml")[0].content
+    (reader.folder / ".claude" / "project-config.yaml").write_text(config)
+    reader.type("iwf team init --dry-run")
+    assert "npm run licences" in reader.said
