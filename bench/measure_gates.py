@@ -22,13 +22,12 @@ def measure():
             options = {"cwd": repo.path, "env": iwf.env, "capture_output": True, "check": True}
             return 1000 * median_seconds(lambda: subprocess.run(argv, input=given, **options), runs)
 
-        after = hook("metrics", tool_name="Read")
-        yield "Hooks on a call that writes nothing", f"{after:.0f} ms"
+        yield "Metrics hook, which no call waits for", f"{hook('metrics', tool_name='Read'):.0f} ms"
         for lines in (100, 10_000):
-            before = hook(
+            took = hook(
                 "write-guard", tool_input={"file_path": "src/a.ts", "content": _CODE * lines}
             )
-            yield f"Hooks on a write of {lines:,} lines", f"{before + after:.0f} ms"
+            yield f"Write guard on a write of {lines:,} lines", f"{took:.0f} ms"
         yield "Hook at a turn's start, 1,000 files", f"{hook('begin', 5):.0f} ms"
         yield "Hook at the end of a turn that changed nothing", f"{hook('stop', 5):.0f} ms"
         for count in (10, 2000):

@@ -13,7 +13,7 @@ from ..api.gates import GateReport, GateResult
 from ..api.risk import Risk, Rules
 from ..errors import Refusal, invalid
 from ..git import command as git
-from ..project.config import CONFIG_FILE
+from ..project.file import CONFIG_FILE
 from ..risk.assess import assess, with_history
 from ..risk.content import read_findings, secrets_in_commits
 from . import quality, schema

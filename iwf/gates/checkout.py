@@ -20,7 +20,8 @@ from ..git.placed import write_whole
 from ..git.repository import Repository
 from ..git.worktree import Worktree
 from ..host.shell import shell_command
-from ..project.config import CONFIG_FILE, config_text, parse_config
+from ..project.config import parse_config
+from ..project.file import CONFIG_FILE, config_text
 from . import loop, quality, schema
 from .site import Ran, Site
 

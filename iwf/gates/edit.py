@@ -4,7 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from ..project.config import CONFIG_FILE, load_config
+from ..project.config import load_config
+from ..project.file import CONFIG_FILE
 from . import guard
 
 

@@ -49,13 +49,18 @@ def _write_guard(event: Event) -> Reply:
 
 
 def _metrics(event: Event) -> Reply:
-    from ..project.config import load_config
+    from ..project.file import config_text
     from .metrics import Call, record
 
-    if load_config(root := _project(event)).wants("metrics"):
-        agent = os.environ.get(ROLE) or event.get("agent_type", "")
-        task = os.environ.get("IWF_TASK") or event.get("session_id", "")
-        record(root, [Call(time.time(), event["tool_name"], agent, task, event.get("duration_ms"))])
+    # Importing the parser would double the time, and only a file with this word can say no.
+    if "metrics" in (text := config_text(root := _project(event)) or ""):
+        from ..project.config import parse_config
+
+        if not parse_config(text).wants("metrics"):
+            return {}
+    agent = os.environ.get(ROLE) or event.get("agent_type", "")
+    task = os.environ.get("IWF_TASK") or event.get("session_id", "")
+    record(root, [Call(time.time(), event["tool_name"], agent, task, event.get("duration_ms"))])
     return {}
 
 

@@ -3,7 +3,8 @@
 import re
 
 from ..api.gates import GateReport, GateResult
-from ..project.config import CONFIG_FILE, Quality
+from ..project.config import Quality
+from ..project.file import CONFIG_FILE
 from . import diff, schema
 from .site import Site
 

@@ -11,7 +11,8 @@ from ..api.gates import GateReport
 from ..errors import Refusal
 from ..git import command as git
 from ..git.worktree import snapshot_base
-from ..project.config import ProjectConfig, config_text, parse_config, within
+from ..project.config import ProjectConfig, parse_config, within
+from ..project.file import config_text
 from .checkout import Checkout, Notes, checkout_at, count_round, notes_of, site_of, stop_gate
 from .hook import ROLE, Reply
 from .report import as_text, complaint

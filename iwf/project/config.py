@@ -11,10 +11,9 @@ import msgspec
 from msgspec import Meta, Struct, field
 
 from ..errors import invalid
-from ..markup.text import read_file
 from ..markup.tree import Node, Unreadable, normalised, parse
+from .file import CONFIG_FILE, config_text
 
-CONFIG_FILE = ".claude/project-config.yaml"
 Command = Annotated[str, Meta(max_length=10_000, pattern=r"^[^\x00]*$")]
 """A shell line. An empty one is skipped."""
 Switchable = Literal["write-guard", "schema", "stop", "metrics", "handoff-reminder"]
@@ -149,10 +148,6 @@ def within(path: str, places: Iterable[str]) -> bool:
         if "*" in place and any(fnmatchcase(path, glob) for glob in globs):
             return True
     return False
-
-
-def config_text(root: Path) -> str | None:
-    return read_file(root / CONFIG_FILE) if (root / CONFIG_FILE).exists() else None
 
 
 def load_config(root: Path) -> ProjectConfig:

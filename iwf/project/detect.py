@@ -45,7 +45,7 @@ def detect(root: Path) -> tuple[ProjectConfig, str]:
     packages = sorted(path.parent.name for path in root.glob("*/__init__.py"))
     source = _present(root, dict.fromkeys([*_SOURCES, *(p for p in packages if p not in _TESTS)]))
     config.paths = Paths(source or ["."], _present(root, _TESTS) or ["tests"])
-    config.specs = Specs(True, _present(root, _SPECS) or ["docs/specs"])
+    config.specs = Specs(True, _present(root, _SPECS) or ["specs"])
     config.agents.count = 5 if config.stack.deploy_command else 4
     return config, setup
 

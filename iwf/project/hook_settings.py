@@ -45,6 +45,7 @@ def with_hooks(text: str | None, left_out: Collection[str] = ()) -> str | None:
     for name, (event, matcher, seconds) in _HOOKS.items():
         if name not in present and name not in left_out:
             hook = {"type": "command", "command": f"{_CALL} {name}", "timeout": seconds}
+            hook |= {"async": True} if name == "metrics" else {}  # the agent need not wait for it
             group = ({"matcher": matcher} if matcher else {}) | {"hooks": [hook]}
             settings.setdefault("hooks", {}).setdefault(event, []).append(group)
             if name == "stop":

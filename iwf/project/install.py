@@ -14,7 +14,8 @@ from ..errors import invalid
 from ..git.placed import write_whole
 from ..markup.text import read_file
 from ..markup.tree import normalised
-from .config import CONFIG_FILE, ProjectConfig
+from .config import ProjectConfig
+from .file import CONFIG_FILE
 from .hook_settings import HOOK_NAMES, SETTINGS_FILE, with_hooks, without_hooks
 
 MANIFEST_FILE = ".claude/iwf-installed.json"

@@ -17,7 +17,8 @@ from ..markup.text import read_file
 from ..roster.service import Roster
 from ..workspaces.service import Workspaces
 from . import install, setup
-from .config import CONFIG_FILE, ProjectConfig, config_text, parse_config
+from .config import ProjectConfig, parse_config
+from .file import CONFIG_FILE, config_text
 from .tables import ProjectRow
 
 _parsed = lru_cache(32)(parse_config)

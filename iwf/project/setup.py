@@ -14,7 +14,8 @@ from ..git import command as git
 from ..git.placed import listed
 from ..git.worktree import FROM_INPUT
 from . import detect, install
-from .config import CONFIG_FILE, ProjectConfig, config_text, parse_config
+from .config import ProjectConfig, parse_config
+from .file import CONFIG_FILE, config_text
 
 Request = api.InitTeam | api.UpdateTeam | api.RemoveTeam
 _SUBJECTS = {

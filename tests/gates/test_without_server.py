@@ -118,6 +118,8 @@ def test_metrics_are_summed_and_stay_out_of_git(repo, hook, run):
     configure(repo)
     for milliseconds in (500, 1500):
         hook("metrics", {"IVAN_AGENT_ROLE": "builder"}, tool_name="Bash", duration_ms=milliseconds)
+    configure(repo, gates={"skip": ["metrics"]})
+    hook("metrics", tool_name="Read")
     assert json.loads(run("gate", "metrics", "--json").stdout) == [
         {"agent": "builder", "tool": "Bash", "calls": 2, "seconds": 2}
     ]

@@ -1,5 +1,3 @@
 import { TeamSetup } from "../setup.jsx";
 
-export default ({ workspace }) => (
-  <TeamSetup workspace={workspace.name ?? workspace} onlyIfMissing />
-);
+export default ({ workspace }) => <TeamSetup workspace={workspace} onlyIfMissing />;

@@ -1,8 +1,10 @@
+import { Card } from "../../kit/parts.jsx";
 import { TeamSetup } from "../setup.jsx";
 
 export default ({ workspace }) => (
-  <div class="row wrap">
-    <span class="muted grow">Team: rules, gates, sub-agents and commands in .claude</span>
-    <TeamSetup workspace={workspace.name} />
-  </div>
+  <Card
+    title="Team"
+    about="Quality gates, rules, sub-agents and commands, in the project's .claude folder."
+    action={<TeamSetup workspace={workspace.name} />}
+  />
 );
