@@ -3,9 +3,9 @@
 from iwf.api.conversation import ListRuntimes
 from iwf.api.instructions import ListInstructions
 from iwf.api.saved_agents import ListAgents
-from iwf.api.system import ReadChanges
+from iwf.client.following import Follower
 
-from ..base import WAIT_SECONDS, Screen, View
+from ..base import Screen, View
 
 _ROBOT = "M5 9h14v10H5zM12 9V5M9.5 13.5v1M14.5 13.5v1M2 13v3M22 13v3"
 
@@ -14,8 +14,7 @@ class Agents(View):
     screen = Screen("agents", "Agents", "main", _ROBOT, 72)
 
     async def feed(self) -> None:
-        changes = await self.ask(ReadChanges(task=""))
-        while True:
+        async for changes in Follower(self.gateway, task=""):
             if changes.reset or {"agents", "instructions"} & {*changes.topics}:
                 page = {
                     "agents": await self.ask(ListAgents()),
@@ -23,4 +22,3 @@ class Agents(View):
                     "library": await self.ask(ListInstructions()),
                 }
                 await self.push("page", page)
-            changes = await self.ask(ReadChanges(changes.number, WAIT_SECONDS, task=""))

@@ -3,15 +3,11 @@ import { FormDialog } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Field } from "../kit/parts.jsx";
 import {
-  AgentField,
-  CommandField,
+  AgentFields,
   ExactCommand,
   ExtraFields,
-  ModelFields,
-  PermissionsField,
   useChoice,
   usePreview,
-  Warnings,
 } from "../task_form/choice.jsx";
 import { LimitFields, limitsIn, SandboxSwitch } from "../task_form/fields.jsx";
 
@@ -87,19 +83,12 @@ export function AgentEditor({ agent, agents, runtimes, library, close }) {
       onSubmit={save}
       onClose={close}
     >
-      <div class="fields">
-        {!agent.name && (
-          <Field label="Name">
-            <input class="input" placeholder="Reviewer" {...bind("name")} />
-          </Field>
-        )}
-        <AgentField label="Runtime" {...{ choice, runtimes }} />
-        <PermissionsField choice={choice} />
-      </div>
-      <CommandField choice={choice} />
-      <div class="fields narrow">
-        <ModelFields choice={choice} />
-      </div>
+      {!agent.name && (
+        <Field label="Name">
+          <input class="input" placeholder="Reviewer" {...bind("name")} />
+        </Field>
+      )}
+      <AgentFields label="Runtime" {...{ choice, runtimes, preview }} />
       <Field label="Role">
         <textarea class="input grows" placeholder="Instructions for every task" {...bind("role")} />
       </Field>
@@ -137,7 +126,7 @@ export function AgentEditor({ agent, agents, runtimes, library, close }) {
           />
         </div>
       </details>
-      <Warnings {...{ choice, preview }} />
+
       <ExactCommand preview={preview} />
     </FormDialog>
   );

@@ -4,15 +4,7 @@ import { FormDialog, useForm } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Field } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
-import {
-  AgentField,
-  CommandField,
-  ModelFields,
-  PermissionsField,
-  useChoice,
-  usePreview,
-  Warnings,
-} from "../task_form/choice.jsx";
+import { AgentFields, useChoice, usePreview } from "../task_form/choice.jsx";
 import { ENFORCERS, LimitFields, limitsIn } from "../task_form/fields.jsx";
 
 function HandOverForm({ task, runtimes, agents, close }) {
@@ -26,16 +18,11 @@ function HandOverForm({ task, runtimes, agents, close }) {
     link.call("task.handover", { ...fields, id: task.id, note: note.trim() || null });
   return (
     <FormDialog title="Hand over" verb="Hand over" onSubmit={submit} onClose={close}>
-      <div class="fields narrow">
-        <AgentField {...{ choice, runtimes, agents }} />
-        <ModelFields choice={choice} />
-      </div>
-      <CommandField choice={choice} />
-      <PermissionsField choice={choice} />
+      <AgentFields {...{ choice, runtimes, agents, preview }} />
       <Field label="Note for it">
         <textarea class="input grows" placeholder="Optional" {...choice.bind("note")} />
       </Field>
-      <Warnings {...{ choice, preview }} />
+
       <p class="muted">
         {same
           ? "The same conversation goes on with these settings."

@@ -6,10 +6,10 @@ import param
 
 from iwf.api.attempts import ShowAttempts
 from iwf.api.review import ChangedFile, ReadDiff
+from iwf.client.following import Follower
 from iwf.errors import Refusal
 
 from ..base import Screen, View
-from ..following import Follower
 
 
 class Attempts(View):

@@ -11,10 +11,10 @@ from panel.viewable import Child
 
 from iwf.api.task import Task
 from iwf.api.workspace import ListWorkspaces
+from iwf.client.following import Follower
 from iwf.lifecycle.transitions import CLOSED
 
 from ..base import Screen, View, action
-from ..following import Follower
 from .layout import Position, layered
 from .plot import graph_plot
 

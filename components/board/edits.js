@@ -2,7 +2,7 @@
 import { useRef, useState } from "preact/hooks";
 import { CARD } from "./geometry.js";
 
-export const ROW = CARD.height + 24;
+const ROW = CARD.height + 24;
 const COLUMN = CARD.width + 72;
 
 export function useEdits(link, nodes, handle) {

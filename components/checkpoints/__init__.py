@@ -4,9 +4,9 @@ import param
 
 from iwf.api.checkpoint import ListCheckpoints
 from iwf.api.task import ShowTask
+from iwf.client.following import Follower
 
 from ..base import Screen, View
-from ..following import Follower
 
 _CLOCK = "M4 12a8 8 0 108-8 8 8 0 00-6.5 3.3M4 4v4h4M12 8v4l3 2"
 

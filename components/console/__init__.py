@@ -8,9 +8,9 @@ import param
 from iwf.api.conversation import ListQueue, ListRuntimes, Log, ReadLog
 from iwf.api.reading import ReadStanding
 from iwf.api.task import ShowTask
+from iwf.client.following import Follower
 
 from ..base import WAIT_SECONDS, Screen, View, action
-from ..following import Follower
 from ..streams import together
 from . import pages
 

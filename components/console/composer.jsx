@@ -1,11 +1,11 @@
 import { useRef, useState } from "preact/hooks";
 import { invitation, useAnswers } from "../kit/answers.jsx";
+import { useCompletion } from "../kit/completion.js";
 import { useDraft } from "../kit/draft.js";
 import { useLink } from "../kit/mount.jsx";
 import { Button } from "../kit/parts.jsx";
 import { sends } from "../kit/reading.js";
 import { Attachments } from "../task_form/attachments.jsx";
-import { useCompletion } from "./completion.js";
 import { Question } from "./question.jsx";
 import { Queue } from "./standing.jsx";
 
@@ -26,7 +26,7 @@ export function Composer({ task, files, commands, children }) {
   const [text, setText] = useDraft(`message.${id}`);
   const [sending, setSending] = useState(false);
 
-  const completion = useCompletion(id, box, text, setText, commands);
+  const completion = useCompletion({ task: id }, box, text, setText, commands);
 
   if (!takesMessages(task) && !question) return <div class="row tools">{children}</div>;
 

@@ -10,10 +10,10 @@ import param
 
 from iwf.api import review as api
 from iwf.api.task import ShowTask, Task
+from iwf.client.following import Follower
 from iwf.errors import Refusal
 
 from ..base import Screen, View, action
-from ..following import Follower
 from ..streams import edits, together
 
 

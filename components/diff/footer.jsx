@@ -43,7 +43,7 @@ export function Footer({ task, diff, comments, children }) {
         {diff && !edited && task.verbs.includes("merge") && (
           <div class="row merge">
             <MergeOptions task={task} diff={diff} options={options} setOptions={setOptions} />
-            <Button kind="primary" data-shortcut="merge" onClick={merge}>
+            <Button kind={task.error ? "" : "primary"} data-shortcut="merge" onClick={merge}>
               <span class="clip">Merge into {task.base}</span>
             </Button>
           </div>

@@ -5,9 +5,9 @@ import asyncio
 import param
 
 from iwf.api.inbox import ListInbox
+from iwf.client.following import Follower
 
 from ..base import Screen, View, action
-from ..following import Follower
 
 _TRAY = "M3 13l3-8h12l3 8v5a1 1 0 01-1 1H4a1 1 0 01-1-1zM3 13h5l1 3h6l1-3h5"
 _BATCH_SECONDS = 0.1

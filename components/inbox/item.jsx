@@ -4,6 +4,7 @@ import { useDraft } from "../kit/draft.js";
 import { Cost, Elapsed, Hazards } from "../kit/facts.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Counts, capitalised, plural, StateLabel } from "../kit/parts.jsx";
+import { useQuery } from "../kit/query.js";
 import { sends } from "../kit/reading.js";
 import { Verb, viewFor } from "../kit/verbs.jsx";
 
@@ -61,6 +62,20 @@ const Answers = ({ task }) => (
   </>
 );
 
+/** A step makes sense only with its run. */
+function OfRun({ task }) {
+  const link = useLink();
+  const { data: run } = useQuery("run.show", { id: task.run, brief: true });
+  const open = () => link.navigate({ screen: "runs", run: task.run, step: task.step, task: null });
+  return (
+    run && (
+      <button type="button" class="clip link" onClick={open}>
+        {run.name}
+      </button>
+    )
+  );
+}
+
 function Decisions({ task, reason, open }) {
   const link = useLink();
   if (task.question) return <Answers key={task.question.id} task={task} />;
@@ -108,6 +123,7 @@ export function Item({ item: { task, reason, blocks }, selected, many }) {
           {LABELS[task.state] ?? LABELS[reason] ?? capitalised(reason)}
         </StateLabel>
         {many && <span class="clip">{task.workspace}</span>}
+        {task.step && <OfRun task={task} />}
         {blocks > 0 && <span class="tag">Blocks {plural(blocks, "task")}</span>}
         <span class="grow" />
         {task.files_changed > 0 && <Counts added={task.lines_added} removed={task.lines_removed} />}

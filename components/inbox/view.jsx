@@ -70,6 +70,9 @@ export default function Inbox() {
   const { inbox, failed } = usePushed();
   const selected = useParam("task_id");
   const list = useRef();
+  useLayoutEffect(() => {
+    list.current?.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest" });
+  }, [selected]);
   const noteFocus = useNextInLine(list, inbox?.items);
   if (failed) return <Failed error={failed} />;
   if (!inbox) return <Loading />;

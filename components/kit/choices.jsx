@@ -19,7 +19,7 @@ export function useFoundFiles(root, query) {
 }
 
 /** `choices` are {value, name, detail}. Spread `field` on the input, and call `onKeyDown` from it. */
-export function useChoices(label, choices, choose) {
+export function useChoices(label, choices, choose, kind = "") {
   const [moved, setMoved] = useState();
   const at = Math.max(
     choices.findIndex((choice) => choice.value === moved),
@@ -36,7 +36,7 @@ export function useChoices(label, choices, choose) {
     return true;
   };
   const list = choices.length > 0 && (
-    <div class="choices" id="choices" role="listbox" aria-label={label} ref={box}>
+    <div class={`choices ${kind}`} id="choices" role="listbox" aria-label={label} ref={box}>
       {choices.map(({ value, name, detail }, index) => (
         <button
           type="button"

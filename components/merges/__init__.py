@@ -5,9 +5,9 @@ import param
 from iwf.api.history import ListHistory
 from iwf.api.landing import ListMergeQueue
 from iwf.api.task import State
+from iwf.client.following import Follower
 
 from ..base import Screen, View, action
-from ..following import Follower
 
 _JOIN = "M7 4v16M7 7c0 5 4 7 9 7M16 14a2 2 0 104 0 2 2 0 00-4 0"
 _PAGE = 50

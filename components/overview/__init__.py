@@ -10,9 +10,9 @@ from panel.viewable import Children
 from iwf.api.operation import Gateway
 from iwf.api.overview import ShowOverview
 from iwf.api.workspace import ListWorkspaces
+from iwf.client.following import Follower
 
 from ..base import Screen, View
-from ..following import Follower
 from .plots import daily_bars, outcome_bars
 
 _BARS = "M4 20h16M7 16v-5M12 16V5M17 16V8"

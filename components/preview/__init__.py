@@ -4,9 +4,9 @@ import param
 
 from iwf.api.preview import ShowPreview
 from iwf.api.workspace import ListWorkspaces
+from iwf.client.following import Follower
 
 from ..base import Screen, View
-from ..following import Follower
 
 
 class Preview(View):

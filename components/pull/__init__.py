@@ -3,9 +3,9 @@
 import param
 
 from iwf.api.pull import ShowPull
+from iwf.client.following import Follower
 
 from ..base import Screen, View
-from ..following import Follower
 
 
 class Pull(View):

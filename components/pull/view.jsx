@@ -60,7 +60,7 @@ function Proposal({ task, status, noun }) {
   );
 }
 
-function Footer({ task, status: { pull, checked_at }, noun }) {
+function Footer({ task, status: { pull, checked_at } }) {
   const link = useLink();
   const [squash, setSquash] = useState(false);
   const { id, head } = task;
@@ -80,7 +80,7 @@ function Footer({ task, status: { pull, checked_at }, noun }) {
           </Checkbox>
           <ConfirmButton
             kind="primary"
-            question={`Merge ${noun} ${pull.number}?`}
+            question={`Merge “${pull.title}”?`}
             detail={`Commit ${head.slice(0, 8)}, whose diff you reviewed here, goes into ${pull.base} of ${pull.project}. CI: ${pull.ci ?? "none"}.`}
             onConfirm={() => link.attempt("pr.merge", { id, head, squash })}
           >
@@ -139,7 +139,7 @@ export default function Pull() {
         {pull && <Pipeline id={task.id} pull={pull} sent={status.ci_fixes.includes(pull.head)} />}
         {pull && <Reviews id={task.id} pull={pull} forwarded={status.forwarded} />}
       </div>
-      {pull && <Footer task={task} status={status} noun={noun} />}
+      {pull && <Footer task={task} status={status} />}
     </div>
   );
 }

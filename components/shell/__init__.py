@@ -13,11 +13,11 @@ from panel.viewable import Children
 from iwf.api.operation import Gateway
 from iwf.api.task import Task
 from iwf.api.workspace import ListWorkspaces
+from iwf.client.following import Follower
 from iwf.inbox.reasons import NEEDS_A_PERSON
 from iwf.lifecycle.transitions import CLOSED
 
 from ..base import Screen, View, action
-from ..following import Follower
 
 _MOST_FOUND = 8
 

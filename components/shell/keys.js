@@ -22,18 +22,21 @@ function focusSoon(root, ...selectors) {
   requestAnimationFrame(attempt);
 }
 
+/** Opens the task that needs a person next, or with -1 the one before. */
+export async function stepThrough(link, { route, navigate }, by) {
+  const { items } = await link.call("inbox.list", { limit: 500 });
+  const here = items.findIndex(({ task }) => task.id === route.task);
+  const { task } = items.at(here < 0 ? 0 : (here + by) % items.length) ?? {};
+  if (task) navigate({ task: task.id, view: viewFor(task) });
+  else navigate({ screen: "inbox", task: null, view: null });
+}
+
 /** Everything that has a key or a line in the palette, as {title, key, run}. */
 export function commandsFor({ link, bench, offered, page, setOverlay }) {
   const { route, navigate } = bench;
   const focus = (...selectors) => focusSoon(link.el, ...selectors);
   const inPlace = (place) => offered.filter((screen) => screen.place === place);
-  const step = (by) => async () => {
-    const { items } = await link.call("inbox.list", { limit: 500 });
-    const here = items.findIndex(({ task }) => task.id === route.task);
-    const { task } = items.at(here < 0 ? 0 : (here + by) % items.length) ?? {};
-    if (task) navigate({ task: task.id, view: viewFor(task) });
-    else navigate({ screen: "inbox", task: null, view: null });
-  };
+  const step = (by) => () => stepThrough(link, bench, by);
   const goTo = ({ key, title }) => ({
     title: `Go to ${title}`,
     key: { inbox: "i", board: "b" }[key],

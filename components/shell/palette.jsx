@@ -63,7 +63,11 @@ export function Palette({ commands, navigate, onClose }) {
     })),
     ...(hits.stale ? [] : hits.found).map((hit) => ({
       section: "In transcripts",
-      title: [hit.before.slice(-28), <mark key="match">{hit.match}</mark>, hit.after],
+      title: [
+        hit.before.replace(/^.+(.{28})$/s, "…$1"),
+        <mark key="match">{hit.match}</mark>,
+        hit.after,
+      ],
       aside: <span class="clip muted">{hit.title}</span>,
       run: () => navigate({ task: hit.task, view: "console", event: hit.event }),
     })),
@@ -152,9 +156,18 @@ const SHORTCUTS = {
   "With a task open": [
     ["1 2 3", "Console, diff and its other views"],
     ["r", "Reply to the agent"],
+    ["/", "Search the transcript"],
     ["m", "Go to Merge; Enter then merges"],
     ["\\", "Diff beside the console"],
     ["Esc", "Leave a field, or close the task"],
+  ],
+  "In the diff": [
+    ["n p", "Next, previous file"],
+    ["v", "Mark as viewed and go on"],
+    ["↓ ↑", "Move between lines"],
+    ["Enter", "Comment on the line"],
+    ["Shift R", "Send the review"],
+    ["s w t", "Side by side, whitespace, tree"],
   ],
   Inbox: [
     ["↓ ↑", "Move between items"],
@@ -163,7 +176,7 @@ const SHORTCUTS = {
   ],
   "Board and tabs": [
     ["x", "Select the card"],
-    ["Delete", "Remove the arrow, or close the tab"],
+    ["Delete", "Remove the arrow or the tab"],
     ["Ctrl Z", "Undo on the board"],
     ["Shift →", "Split the tab off to that side"],
   ],

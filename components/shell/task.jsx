@@ -8,14 +8,17 @@ import { useLink } from "../kit/mount.jsx";
 import { Button, Counts, Empty, Loading, StateLabel } from "../kit/parts.jsx";
 import { Verb } from "../kit/verbs.jsx";
 import { Dock } from "./dock.jsx";
+import { stepThrough } from "./keys.js";
 import { Pane } from "./panes.jsx";
 import { groupWith } from "./tiles.js";
 
-function NextStep({ task, phone, reviewing, review }) {
+const abortsInReach = (task, phone) => phone && task.state === "running";
+
+function NextStep({ task, phone, reviewing, review, next }) {
   const inReview = task.state === "awaiting_review";
   return (
     <div class="row next-step">
-      {phone && <Verb task={task} verb="abort" />}
+      {abortsInReach(task, phone) && <Verb task={task} verb="abort" />}
       {!inReview && (
         <Verb task={task} verb="finish" kind={task.error || reviewing ? "" : "primary"} />
       )}
@@ -26,6 +29,15 @@ function NextStep({ task, phone, reviewing, review }) {
       {inReview && !reviewing && (
         <Button kind="primary" onClick={review}>
           Review
+        </Button>
+      )}
+      {next && ["merged", "discarded"].includes(task.state) && (
+        <Button
+          kind={task.state === "merged" ? "primary" : ""}
+          title="The next task that needs you (])"
+          onClick={next}
+        >
+          Next task
         </Button>
       )}
     </div>
@@ -82,7 +94,7 @@ function Header({ task, phone, reviewing, nextStep, close }) {
         <div class="row wrap verbs" hidden={phone && !more}>
           <TaskActions task={task} />
           {task.verbs.includes("edit") && <Button onClick={edit}>Edit</Button>}
-          {!phone && <Verb task={task} verb="abort" />}
+          {!abortsInReach(task, phone) && <Verb task={task} verb="abort" />}
           <Verb task={task} verb="delete" />
           {!reviewing && !task.verbs.includes("delete") && <Verb task={task} verb="discard" />}
         </div>
@@ -98,7 +110,8 @@ function Header({ task, phone, reviewing, nextStep, close }) {
   );
 }
 
-export function TaskTab({ tab, task, bench, offered, phone, active }) {
+export function TaskTab({ tab, task, bench, offered, phone, active, waiting }) {
+  const link = useLink();
   const id = bench.taskIn(tab);
   const close = () => (phone ? bench.navigate({ task: null, view: null }) : bench.close(tab));
   if (task === null) {
@@ -111,7 +124,13 @@ export function TaskTab({ tab, task, bench, offered, phone, active }) {
   const show = (view) => bench.navigate({ task: id, view });
   const reviewing = groupWith(bench.inner, "diff").active === "diff";
   const nextStep = task && (
-    <NextStep task={task} phone={phone} reviewing={reviewing} review={() => show("diff")} />
+    <NextStep
+      next={waiting > 0 && (() => stepThrough(link, bench, 1))}
+      task={task}
+      phone={phone}
+      reviewing={reviewing}
+      review={() => show("diff")}
+    />
   );
   const label = (key) => (
     <>

@@ -115,7 +115,7 @@ export default function Shell() {
     );
   const content = (tab, active) => {
     if (isTask(tab))
-      return <TaskTab task={taskOf(tab)} {...{ tab, bench, offered, phone, active }} />;
+      return <TaskTab task={taskOf(tab)} {...{ tab, bench, offered, phone, active, waiting }} />;
     const unused = page !== UNKNOWN && !page.workspace && (tab === "board" || tab === "inbox");
     return unused ? active && <Welcome /> : <Pane screen={tab} active={active} />;
   };

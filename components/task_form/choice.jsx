@@ -121,14 +121,14 @@ function ListedModels({ choice }) {
   return <ModelAndEffort choice={choice} models={error ? [] : data} />;
 }
 
-export function ModelFields({ choice }) {
+function ModelFields({ choice }) {
   const { runtime, takesCommand } = choice;
   if (!choice.can("model")) return null;
   if (runtime.problem || takesCommand) return <ModelAndEffort choice={choice} models={[]} />;
   return <ListedModels key={runtime.name} choice={choice} />;
 }
 
-export const PermissionsField = ({ choice }) =>
+const PermissionsField = ({ choice }) =>
   choice.can("permissions") && (
     <Field label="Permissions">
       <Select options={Object.entries(PERMISSIONS)} {...choice.bind("permissions")} />
@@ -200,4 +200,19 @@ export const ExactCommand = ({ preview: { command, error } }) => (
       {command ?? error?.cause ?? "…"}
     </pre>
   </div>
+);
+
+/** The agent, and what its runtime lets one choose. */
+export const AgentFields = ({ choice, preview, ...rest }) => (
+  <>
+    <div class="fields narrow">
+      <AgentField choice={choice} {...rest} />
+      <PermissionsField choice={choice} />
+    </div>
+    <CommandField choice={choice} />
+    <div class="fields narrow">
+      <ModelFields choice={choice} />
+    </div>
+    <Warnings {...{ choice, preview }} />
+  </>
 );

@@ -3,7 +3,7 @@
 import { Checkbox } from "../kit/form.jsx";
 import { Field } from "../kit/parts.jsx";
 
-export const LIMITS = {
+const LIMITS = {
   max_cost: "Money, US$",
   max_minutes: "Time a turn, min",
   max_silence: "Silence, min",

@@ -39,6 +39,7 @@ export function QuickForm({ form: { workspace, runtimes, agents }, close }) {
   return (
     <>
       <Prompt
+        workspace={workspace.name}
         kind="quick"
         value={prompt}
         onInput={setPrompt}

@@ -7,17 +7,7 @@ import { Button, Dialog, Field, Problem, StateLabel } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { WorkspaceSwitch } from "../kit/workspace.jsx";
 import { Chip, useAttachments } from "./attachments.jsx";
-import {
-  AgentField,
-  CommandField,
-  ExactCommand,
-  ExtraFields,
-  ModelFields,
-  PermissionsField,
-  useChoice,
-  usePreview,
-  Warnings,
-} from "./choice.jsx";
+import { AgentFields, ExactCommand, ExtraFields, useChoice, usePreview } from "./choice.jsx";
 import { ENFORCERS, LimitFields, limitsIn, SandboxSwitch } from "./fields.jsx";
 import { once, Prompt } from "./prompt.jsx";
 import { QuickForm } from "./quick.jsx";
@@ -30,12 +20,26 @@ const CONDITIONS = {
   failed: "have failed",
 };
 
+const MANY = 8;
+
 function Predecessors({ others, after, toggle }) {
+  const [query, setQuery] = useState("");
+  const fits = (task) =>
+    after.includes(task) || task.title.toLowerCase().includes(query.toLowerCase());
   return (
     <fieldset class="field after">
       <legend>Start after</legend>
+      {others.length > MANY && (
+        <input
+          class="input"
+          type="search"
+          aria-label="Find a predecessor"
+          placeholder="Find a task"
+          onInput={({ target }) => setQuery(target.value)}
+        />
+      )}
       <div>
-        {others.map((task) => (
+        {others.filter(fits).map((task) => (
           <label class="row" key={task.id}>
             <input type="checkbox" checked={after.includes(task)} onChange={() => toggle(task)} />
             <span class="clip grow">{task.title}</span>
@@ -132,6 +136,7 @@ function Form({ form, close }) {
   return (
     <>
       <Prompt
+        workspace={workspace.name}
         value={prompt}
         onInput={setDraft}
         submits={(event) => event.metaKey || event.ctrlKey}
@@ -144,12 +149,7 @@ function Form({ form, close }) {
             <Chip key={name} name={name} onRemove={() => setDetach([...detach, name])} />
           ))}
       </Prompt>
-      <div class="fields narrow">
-        <AgentField {...{ choice, runtimes, agents }} />
-        <ModelFields choice={choice} />
-      </div>
-      <CommandField choice={choice} />
-      <Warnings {...{ choice, preview }} />
+      <AgentFields {...{ choice, runtimes, agents, preview }} />
       {!task && others.length > 0 && <Predecessors others={others} after={after} toggle={toggle} />}
       {after.length > 0 && (
         <Field label="When they">
@@ -166,7 +166,7 @@ function Form({ form, close }) {
             <Field label="Base branch">
               <Select options={branches.map((name) => [name, name])} {...bind("base")} />
             </Field>
-            <PermissionsField choice={choice} />
+
             <Field label="Priority">
               <input class="input" type="number" {...bind("priority")} />
             </Field>

@@ -8,9 +8,9 @@ from iwf.api.ops import ListOps
 from iwf.api.specs import ListSpecs, ShowSpec
 from iwf.api.teams import ListTeams, ShowTeam
 from iwf.api.workspace import ListWorkspaces
+from iwf.client.following import Follower
 
 from ..base import Screen, View, action
-from ..following import Follower
 
 _PEOPLE = (
     "M9 5a3 3 0 100 6 3 3 0 000-6zM3 19c0-3 2.500-5 6-5s6 2 6 5M16 5.200a3 3 0 010 5.600"

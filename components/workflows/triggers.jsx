@@ -50,7 +50,7 @@ export function TriggersDialog({ saved, definition, onClose }) {
         <div class="fields">
           <Field label="Cron line">
             <input
-              class="input"
+              class="input code"
               placeholder="0 9 * * MON-FRI"
               value={cron}
               onInput={({ target }) => setCron(target.value)}

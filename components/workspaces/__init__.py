@@ -4,9 +4,9 @@ import param
 
 from iwf.api.conversation import ListRuntimes
 from iwf.api.workspace import ListWorkspaces
+from iwf.client.following import Follower
 
 from ..base import Screen, View
-from ..following import Follower
 
 _FOLDERS = (
     "M7 7a2 2 0 012-2h3l2 2h5a2 2 0 012 2v5a2 2 0 01-2 2H9a2 2 0 01-2-2zM3 9v8a3 3 0 003 3h11"

@@ -106,7 +106,8 @@ class Ledger:
         task = await self.settled(task_id)
         if task.error:
             again = f"To try again: iwf task finish {task_id}" if task.state is State.FAILED else ""
-            raise Refusal(f"Task {task_id} is {task.state.words}. {task.error}", again)
+            has = "has a" if task.state is State.CONFLICT else "is"
+            raise Refusal(f"Task {task_id} {has} {task.state.words}. {task.error}", again)
         return task
 
     def _write(self, change: Change) -> list[EffectRow]:

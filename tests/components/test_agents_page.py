@@ -70,6 +70,7 @@ def test_a_limit_is_raised_and_a_task_handed_over_on_a_phone(new_iwf, repo, tmp_
     iwf = with_fake_claude(new_iwf, tmp_path)
     task = iwf.wait(iwf.add(repo, "! time.sleep(600)", max_minutes=0.02), "failed")
     page = visit(iwf, f"?task={task.id}", device=PHONE)
+    page.get_by_role("button", name="More actions").click()
     page.get_by_role("button", name="Limits").click()
     page.get_by_label("Time a turn").fill("30")
     page.get_by_role("button", name="Save and resume").click()

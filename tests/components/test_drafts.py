@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 from iwf.api.events import Message
 from tests.support.gestures import button, drop_files
 from tests.support.instance import eventually
+from tests.support.repo import Repo
 
 
 @pytest.fixture
@@ -57,3 +58,19 @@ def test_the_inbox_and_the_console_share_a_draft(own_iwf, repo, visit):
     expect(page.get_by_label("Your reply")).to_have_value("Add sesame")
     page.get_by_label("Your reply").press("Enter")
     expect(message).to_have_value("")
+
+
+def test_a_prompt_completes_files_and_follows_a_change_of_workspace(own_iwf, repo, visit, tmp_path):
+    other = Repo.create(tmp_path / "other", {"src/oven.py": ""})
+    first, _ = (own_iwf.client.workspace.add(r.path, runtime="demo") for r in (repo, other))
+    page = visit(own_iwf, f"?workspace={first.name}&dialog=task")
+    prompt = page.get_by_label("Prompt")
+    prompt.fill("Heat ")
+    page.get_by_role("dialog").get_by_label("Workspace").select_option("other")
+    expect(page.get_by_role("dialog").locator("[data-workspace=other]")).to_be_visible()
+    prompt.press("End")
+    prompt.press_sequentially("@ove")
+    page.get_by_role("option", name="oven.py").click()
+    button(page, "Add for later").click()
+    (task,) = eventually(own_iwf.task.list)
+    assert (task.workspace, task.title) == ("other", "Heat @src/oven.py")

@@ -29,6 +29,18 @@ def test_answer_discard_restore_and_merge(iwf, repo, visit, device):
     assert page.locator("img").count() == 0
 
 
+def test_after_a_merge_the_next_task_is_one_tap_away(own_iwf, repo, visit):
+    task = own_iwf.reviewed(repo, "touch a")
+    own_iwf.wait(own_iwf.add(repo, "Please ask", runtime="demo"), "waiting")
+    page = visit(own_iwf, f"?task={task.id}&view=diff", device=PHONE)
+    button(page, "Merge into main").tap()
+    button(page, "Next task").tap()
+    expect(button(page.get_by_label("Question"), "Brief")).to_be_in_viewport()
+    button(page, "More actions").tap()
+    button(page, "Limits").tap()
+    expect(button(page.get_by_role("dialog"), "Save")).to_be_in_viewport(ratio=1)
+
+
 def test_a_refusal_is_shown_and_the_form_keeps_its_text(iwf, repo, visit):
     task = iwf.add(repo, "Before", start=False, command="true")
     page = visit(iwf, f"?task={task.id}")

@@ -63,10 +63,8 @@ def test_the_graph_the_form_and_the_yaml_stay_in_step(iwf, visit):
 
 
 def test_arrows_are_dragged_and_deleted_and_a_cycle_is_a_fault(iwf, visit):
-    text = (
-        TEXT.replace("Edit me", "Arrows")
-        + "  - {id: three, name: Three, agent: Dev, prompt: Alone}\n"
-    )
+    text = TEXT.replace("Edit me", "Arrows")
+    text += "  - id: three\n    name: Three\n    agent: Dev\n    prompt: Alone\n"
     key = iwf.client.workflow.save(text).id
     page = visit(iwf, f"?screen=workflows&workflow={key}")
     arrows = page.get_by_role("button", name="Arrow", exact=True)
@@ -88,7 +86,7 @@ def test_arrows_are_dragged_and_deleted_and_a_cycle_is_a_fault(iwf, visit):
     expect(arrows).to_have_count(2)
     button(page, "Save").click()
     saved = eventually(lambda: (now := iwf.client.workflow.show(key).text) != text and now)
-    assert saved == text.replace("Alone}", "Alone, dependsOn: [two]}")
+    assert saved == text + "    dependsOn: [two]\n"
 
 
 def test_the_demo_is_agreed_to_run_approved_and_opened_for_review(own_iwf, repo, visit):

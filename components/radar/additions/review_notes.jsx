@@ -40,7 +40,7 @@ function Row({ task, others }) {
           {files.length > FILES_SHOWN && ` and ${files.length - FILES_SHOWN} more`}
         </span>
       </p>
-      {!isTask && task.verbs.includes("finish") && (
+      {!isTask && task.verbs.includes("finish") && task.state !== "conflict" && (
         <Button
           title={`Merge ${base} into this task, and have its agent resolve what clashes`}
           onClick={() => link.attempt("task.update", { id: task.id })}
