@@ -3,6 +3,9 @@
 import ast
 import subprocess
 import sys
+from importlib.util import resolve_name
+
+import pytest
 
 from tests.support.instance import ROOT
 
@@ -14,6 +17,35 @@ FOR_COMPONENTS = (
     "iwf.lifecycle.transitions",
     "iwf.inbox.reasons",
 )
+
+BELOW = {
+    "api": set(),
+    "store": set(),
+    "lifecycle": {"api"},
+    "git": {"api", "host"},
+    "host": {"api", "git", "lifecycle"},
+    "client": {"api", "access"},
+    "engine": {"api", "access", "git", "host", "lifecycle", "store"},
+}
+FOR_ALL = {"errors", "settings", "text"}
+
+
+def concepts_imported_by(package):
+    names = {
+        resolve_name("." * node.level + (node.module or ""), ".".join(folder.parts))
+        for path in (ROOT / "iwf" / package).rglob("*.py")
+        for folder in [path.parent.relative_to(ROOT)]
+        for node in ast.walk(ast.parse(path.read_text()))
+        if isinstance(node, ast.ImportFrom) and node.level
+    }
+    return {name.split(".")[1] for name in names if "." in name} - {package}
+
+
+@pytest.mark.parametrize("package", BELOW)
+def test_the_core_imports_only_what_is_below_it(package):
+    imported = concepts_imported_by(package)
+    assert imported
+    assert imported - FOR_ALL - BELOW[package] == set()
 
 
 def test_the_engine_knows_nothing_of_panel():
