@@ -97,7 +97,7 @@ export function Settings({ team, onClose }) {
   const known = PERMISSIONS.some(([name]) => name === level);
   return (
     <FormDialog title={`The team of ${workspace}`} verb="Save" onSubmit={save} onClose={onClose}>
-      <div class="fields narrow">
+      <div class="fields cast">
         {members.map(({ role, agent }) => (
           <Field key={role} label={capitalised(role)}>
             <Select

@@ -3,11 +3,10 @@ import { useState } from "preact/hooks";
 import { Select } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Button, capitalised, plural } from "../kit/parts.jsx";
-import { Section, Tag } from "./parts.jsx";
+import { isOpen, Section, Tag } from "./parts.jsx";
 
 const TONES = { critical: "red", warning: "amber", info: "muted" };
 const SHOWN_CLOSED = 50;
-const isOpen = (step) => ["pending", "in_progress"].includes(step.status);
 
 function Step({ step, workspace, awaiting, onTouched }) {
   const link = useLink();

@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { FormDialog, Select, useForm } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, capitalised, Field, Icon } from "../kit/parts.jsx";
+import { Button, capitalised, Field, plural } from "../kit/parts.jsx";
 
 const STATES = {
   running: ["running", "Running"],
@@ -14,6 +14,7 @@ const STATES = {
   cancelled: ["discarded", "Cancelled"],
 };
 export const toneOf = (spec) => STATES[spec.state][0];
+export const isOpen = (step) => ["pending", "in_progress"].includes(step.status);
 export const labelOf = (spec) => spec.id || "Next spec";
 const isQueued = (spec) => spec.turns.at(-1)?.state === "queued";
 
@@ -120,7 +121,7 @@ function Gate({ spec }) {
         kind="primary"
         onClick={() => link.attempt("spec.approve", { spec: spec.key, ...gate })}
       >
-        <Icon name="check" /> Approve deploy
+        Approve deploy
       </Button>
       {rejecting && (
         <NoteDialog
@@ -140,7 +141,7 @@ function Gate({ spec }) {
 }
 
 /** Why the spec needs a person, and the buttons that settle it. */
-export function Need({ spec }) {
+export function Need({ spec, ops }) {
   const link = useLink();
   const { needs, task } = spec;
   if (!needs) return null;
@@ -150,17 +151,21 @@ export function Need({ spec }) {
     needs === "review" &&
     spec.unchecked.length > 0 &&
     `The ${spec.unchecked.join(" and the ")} did not pass this code.`;
-  const text = needs === "deploy" ? turn.question : (spec.reason ?? "The team is done.");
-  const lastWork = spec.turns.findLast((each) => each.kind === "turn" && each.role === "builder");
+  const text =
+    needs === "deploy" ? turn.question.split("\n\n")[0] : (spec.reason ?? "The team is done.");
+  const steps = ops.filter((step) => step.spec_id === spec.id && isOpen(step)).length;
   return (
     <div class="callout need" data-state={toneOf(spec)}>
       <p>
         {text} {unchecked}
+        {steps > 0 && ["deploy", "review"].includes(needs) && (
+          <strong> {plural(steps, "manual step")} still open.</strong>
+        )}
       </p>
       <div class="actions">
-        {needs === "deploy" && lastWork && (
-          <Button kind="quiet" onClick={() => link.navigate({ task: lastWork.task, view: "diff" })}>
-            Last build
+        {needs === "deploy" && spec.turns.length > 1 && (
+          <Button kind="quiet" onClick={open("diff")}>
+            Diff
           </Button>
         )}
         {needs === "deploy" && <Gate spec={spec} />}

@@ -57,7 +57,7 @@ export function SpecPage({ spec, ops, go }) {
             <p class="muted">{facts.filter(Boolean).join(" · ")}</p>
           </div>
           <Track spec={spec} />
-          <Need spec={spec} />
+          <Need spec={spec} ops={ops} />
           {notes.map((text) => (
             <div class="callout" data-state="todo" key={text}>
               {text}

@@ -32,22 +32,21 @@ const Name = ({ spec }) => (
   </span>
 );
 
-function SpecCard({ spec, onOpen }) {
-  const doing = !spec.needs && (spec.reason ?? spec.turns.at(-1)?.activity);
+function SpecCard({ spec, ops, onOpen }) {
+  const doing = !spec.needs && (spec.reason ?? spec.turns.at(-1)?.activity ?? "At work");
+  const note = spec.warnings[0] ?? doing;
   return (
     <article class="card stack spec" aria-label={labelOf(spec)}>
       <button type="button" class="stack open" onClick={onOpen}>
         <span class="row">
           <Name spec={spec} />
+          <span class="hint numbers wide">{factsOf(spec)}</span>
           <SpecState spec={spec} />
         </span>
         <Track spec={spec} />
-        <span class="row hint">
-          <span class="clip grow">{spec.warnings[0] ?? doing}</span>
-          <span class="numbers">{factsOf(spec)}</span>
-        </span>
+        {note && <span class="hint clip">{note}</span>}
       </button>
-      <Need spec={spec} />
+      <Need spec={spec} ops={ops} />
     </article>
   );
 }
@@ -133,12 +132,16 @@ export function TeamPage({ workspaces, team, specs, more, ops, go }) {
             onChange={({ target }) => go({ team: target.value })}
           />
         )}
-        <TeamSetup workspace={workspace} />
-        <Button onClick={() => setDialog("settings")}>Team settings</Button>
-        {team.enrolled && !paused && <Button onClick={pause}>Pause</Button>}
-        <Button kind="primary" icon="plus" onClick={() => setDialog("start")}>
-          Start a spec
-        </Button>
+        <div class="row wrap">
+          <TeamSetup workspace={workspace} />
+          <Button label="Team settings" onClick={() => setDialog("settings")}>
+            Settings
+          </Button>
+          {team.enrolled && !paused && <Button onClick={pause}>Pause</Button>}
+          <Button kind="primary" icon="plus" onClick={() => setDialog("start")}>
+            Start a spec
+          </Button>
+        </div>
       </PageHead>
       <div class="stack sections">
         {team.problem && (
@@ -173,7 +176,7 @@ export function TeamPage({ workspaces, team, specs, more, ops, go }) {
           <Section title="Under way" count={live.length}>
             {[...live.filter((spec) => spec.needs), ...live.filter((spec) => !spec.needs)].map(
               (spec) => (
-                <SpecCard key={spec.key} spec={spec} onOpen={() => open(spec)} />
+                <SpecCard key={spec.key} spec={spec} ops={ops} onOpen={() => open(spec)} />
               ),
             )}
           </Section>

@@ -94,9 +94,16 @@ class Start(Struct):
     """The environment that the agent will get, before the runtime's additions."""
     readable: list[str] = []
     """Folders outside the worktree that it may read unasked, such as its attachments'."""
+    reserved: list[str] = []
+    """A command with one of these lines in it needs a person's permission, at every level."""
     sandboxed: bool = False
     asking: bool = False
     """No task is to be done: the CLI is only asked for its models and its login."""
+
+    @property
+    def never_asks(self) -> bool:
+        """The CLI need not even ask iwf."""
+        return self.task.permissions == "auto" and not self.reserved
 
     @property
     def cwd(self) -> str:

@@ -9,7 +9,6 @@ from .task import State
 
 SpecState = Literal["running", "waiting", "halted", "review", "merged", "done", "cancelled"]
 SpecName = Annotated[str, about("The spec's id, or its key.", min_length=1, max_length=200)]
-Within = Annotated[str | None, about("Needed if two workspaces have that id.", reads="workspace")]
 Here = Annotated[str | None, about("A name or a path.", reads="here")]
 Context = Annotated[str, about("What the team should know.", reads="stdin", max_length=200_000)]
 Note = Annotated[str, about("Passed on to the next role.", max_length=20_000)]
@@ -111,7 +110,7 @@ class Spec(Struct, kw_only=True):
 
 class OnSpec(Struct, forbid_unknown_fields=True):
     spec: SpecName
-    workspace: Within = None
+    workspace: Here = None
 
 
 @operation("spec.start", "POST /specs")

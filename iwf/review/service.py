@@ -235,6 +235,8 @@ class Review(Service):
             task = await self.ledger.settled(task.id)
         if task.start_commit is None:
             raise Refusal(f"Task {task.id} has not started, so it has no diff.", "Start it first.")
+        if not task.worktree:  # a question about others' work
+            return task.start_commit, await self._repository(task.id).tree_of(str(task.head)) or ""
         live = self._live_tree(task.id, task.worktree)
         return await ends.whole(task, self._workspaces.worktree(task), live)
 

@@ -9,6 +9,7 @@ from ..api.specs import Handoff
 from ..engine.ledger import Change
 from ..errors import Refusal
 from ..lifecycle.transitions import Trigger
+from ..ops.register import Register
 from . import book, briefing, lanes, rails
 from .charter import title_of
 from .hiring import Hiring
@@ -24,7 +25,6 @@ from .records import (
     Routed,
     SpecRecord,
 )
-from .register import Register
 from .shapes import FULL, digest, is_success, rank
 from .showing import cost_of
 from .teams import Teams
@@ -66,7 +66,7 @@ class Flow:
             return self.end(f"The planner found no spec to take. {handoff.action}"[:2000])
         if not spec.id:
             self._adopt(handoff.spec, verdict.picked)
-        spec.head = task.head
+        spec.head, spec.fork = task.head, spec.fork or task.fork_commit
         handoff.task, handoff.started_at, handoff.cost_usd = task.id, turn.started_at, task.cost_usd
         handoff.warnings += rails.oddities(spec, handoff, self.change.now)
         self._note_work(handoff, verdict.changed)
@@ -114,7 +114,7 @@ class Flow:
         if kind == "gate":
             steps = self._engine.service(Register).open_for(self.change.session, spec)
             line = self.charter.config.stack.deploy_command
-            text = f"Deploy {spec.id}{f' with `{line}`' if line else ''}? {reason}"
+            text = f"Deploy {spec.id}{f' with “{line}”' if line else ''}? {reason}"
             text += "\n\nManual steps that are still open:\n" * bool(steps)
             text += "\n".join(f"- {step.title}" for step in steps[:20])
         self.hiring.question(kind, spec.due.role, text)
@@ -122,7 +122,8 @@ class Flow:
     def close(self, trigger: Trigger | None, decision: str | None = None) -> None:
         """End the current turn or question."""
         if turn := self.spec.current:
-            turn.ended_at, turn.retry_at, turn.decision = self.change.now, None, decision
+            turn.ended_at, turn.retry_at = self.change.now, None
+            turn.decision = turn.decision or decision
             if trigger:
                 self.change.report(turn.task, trigger if turn.kind == "turn" else Trigger.PASSED_ON)
 

@@ -61,6 +61,8 @@ class Hiring:
         label = self._spec.label
         title = f"Deploy {label}" if kind == "gate" else f"{label} is halted"
         task = self._task(title, step=kind, state=State.WAITING)
+        # So that whoever decides can read the whole spec's diff.
+        task.head, task.start_commit = self._spec.head, self._spec.fork
         task.question = Question(f"{ASKER}:{task.id}", text, _OPTIONS[kind])
         self._tasks.insert(self._change, task, text)
         turn = SpecTurn(task=task.id, kind=kind, role=role, started_at=self._change.now)

@@ -1,7 +1,7 @@
 """Taking over a project that was run by the IWO orchestrator."""
 
 import io
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from pathlib import Path
 
 from dotenv import dotenv_values
@@ -12,13 +12,18 @@ from ..api.workspace import Workspace
 from ..engine.engine import Engine
 from ..engine.service import Service, handles
 from ..errors import Refusal
-from ..markup.text import read_file
+from ..git import command as git
+from ..ops.register import Register
 from ..project.service import Projects
-from .register import Register
+from ..text import decoded
 from .teams import Teams
 
 _PREFIX = "IWO_"
 _NTFY = "https://ntfy.sh"
+_COMMITTED = (
+    "Nothing is taken from .env, which is committed, so that anyone with a commit could choose "
+    "where your alerts go. If you trust its IWO_ variables, export them and run: iwf team import"
+)
 _RULES = {"AUTO_APPROVE_SAFE_DEPLOYS": "safe", "AUTO_DEPLOY_ALL": "always"}
 _UNUSED = {
     "PROJECT_ROOT": "the workspace is the project",
@@ -39,8 +44,12 @@ class Importing(Service):
     @handles(ImportTeam)
     async def take_over(self, request: ImportTeam) -> list[str]:
         workspace = await self._teams.find(request.workspace)
-        values = _variables(Path(workspace.path) / ".env", request.env)
-        notes = [f"IWO_{k} is not needed: {why}." for k, why in _UNUSED.items() if k in values]
+        file = Path(workspace.path) / ".env"
+        values, notes = _variables(_read(file)), list[str]()
+        if values and (await git.run(file.parent, "ls-files", "--", ":(icase).env")).text:
+            values, notes = {}, [_COMMITTED]
+        values |= _variables(request.env)
+        notes += [f"IWO_{k} is not needed: {why}." for k, why in _UNUSED.items() if k in values]
         notes += [
             f"IWO_{name} is not taken over, so deploys wait for you. To have that rule, run: "
             f"iwf team set --auto-deploy {rule}"
@@ -91,10 +100,13 @@ class Importing(Service):
         return [f"All of iwf's alerts go to {channel.host}, as the channel “{channel.name}”."]
 
 
-def _variables(file: Path, env: dict[str, str]) -> dict[str, str]:
-    """Not interpolated: a cloned .env must not put the server's secrets in a URL."""
-    text = read_file(file).removeprefix("\ufeff") if file.is_file() else ""
-    values = dotenv_values(stream=io.StringIO(text, None), interpolate=False) | env
+def _read(file: Path) -> Mapping[str, str | None]:
+    """Not interpolated, which could put the server's own secrets in a URL."""
+    text = decoded(file.read_bytes(), file.name, "replace") if file.is_file() else ""
+    return dotenv_values(stream=io.StringIO(text, None), interpolate=False)
+
+
+def _variables(values: Mapping[str, str | None]) -> dict[str, str]:
     return {
         name.removeprefix(_PREFIX): value.strip()
         for name, value in values.items()

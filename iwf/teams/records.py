@@ -17,8 +17,6 @@ ENDS = (HUMAN, "none")
 
 class TeamRecord(TeamSettings, kw_only=True):
     continues_at: float | None = None
-    mirrored: list[str] = []
-    """The digests of the versions of .ops-actions.json that hold no news."""
 
 
 class Role(Struct):
@@ -91,6 +89,8 @@ class SpecRecord(Struct, kw_only=True):
     phase: Literal["open", "ended", "cancelled"] = "open"
     head: str | None = None
     """The commit with all accepted work."""
+    fork: str | None = None
+    """The commit of its base that it began at."""
     turns: list[SpecTurn] = []
     routed: list[Routed] = []
     due: Assignment | None = None

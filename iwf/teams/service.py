@@ -12,19 +12,19 @@ from ..api.saved_agents import EditAgent
 from ..api.task import State
 from ..api.teams import Member, Team, TeamSettings
 from ..api.workspace import Workspace
+from ..directives.service import FOLDER, Directives
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid
 from ..lifecycle.transitions import Trigger
+from ..ops.extraction import OPEN
+from ..ops.register import Register
+from ..ops.service import Resolving
 from ..roster.service import Roster
 from ..tasks.text import one_line
 from ..workspaces.service import Workspaces
 from . import book, importing, inspection, lanes, showing  # noqa: F401 - the engine finds a service once it is imported
-from .directives import FOLDER, Directives
 from .documents import iso
-from .extraction import OPEN
 from .records import DEPLOYER, Role, SpecRecord
-from .register import Register
-from .resolving import Resolving
 from .steering import Steering
 from .teams import Teams
 from .watch import Watch

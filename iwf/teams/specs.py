@@ -5,6 +5,8 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
 from ..agents.alarms import Alarms
+from ..agents.codec import Start
+from ..agents.service import Agents
 from ..api import specs as api
 from ..api.specs import Handoff, OnSpec, Spec
 from ..api.task import Task
@@ -18,7 +20,7 @@ from ..workspaces.service import Workspaces
 from . import book, showing
 from .flow import Flow, Verdict
 from .reactions import react
-from .records import SpecRecord
+from .records import DEPLOYER, SpecRecord
 from .teams import Teams
 
 CONTINUE_SECONDS = 10
@@ -42,6 +44,7 @@ class Specs(Service):
 
     def open(self) -> None:
         self.engine.service(Roster).variables.append(self._variables)
+        self.engine.service(Agents).contributors.append(self._reserve_deploy)
         self.ledger.watchers.append(self._task_changed)
         with self.engine.database.transaction() as session:
             for spec in book.open_specs(session):
@@ -55,10 +58,12 @@ class Specs(Service):
             return book.spec(session, key)
 
     async def find(self, request: OnSpec) -> SpecRecord:
-        """Of specs with one id in one workspace, the latest."""
-        workspace = await self.engine.service(Workspaces).name_of(request.workspace)
+        """By its key, or by its id: the latest in the workspace, or outside one, in any."""
+        name = request.spec.strip()
         with self.engine.database.transaction() as session:
-            found = book.named(session, request.spec.strip(), workspace)
+            found = book.named(session, name, None)
+        if [spec.key for spec in found] != [name] and (home := await self._home(request.workspace)):
+            found = [spec for spec in found if spec.workspace == home]
         if agent := calling_agent.get():
             found = [spec for spec in found if spec.key == self.ledger[agent].spec]
             if not found:
@@ -135,6 +140,14 @@ class Specs(Service):
         with self.engine.database.transaction() as session:
             return book.handoffs_after(session, request.after, workspace, request.limit)
 
+    async def _home(self, reference: str | None) -> str | None:
+        try:
+            return await self.engine.service(Workspaces).name_of(reference)
+        except Refusal:
+            if reference and reference.startswith("/"):  # the caller's folder, which is none
+                return None
+            raise
+
     def _follow_tasks(self, change: Change) -> None:
         for old, task in change.pairs():
             if not (old and task.spec and task.step):
@@ -172,3 +185,10 @@ class Specs(Service):
             "IWF_HANDOFF": next(turn.file for turn in spec.turns if turn.task == task.id),
             "IWF_SEQUENCE": str(spec.sequence),
         }
+
+    def _reserve_deploy(self, start: Start) -> None:
+        """So that no other role passes the deploy gate by running the command itself."""
+        if start.task.spec and start.task.step != DEPLOYER:
+            with self.engine.database.transaction() as session:
+                line = book.charter(session, start.task.spec).config.stack.deploy_command
+            start.reserved = [" ".join(line.split())] if line.strip() else []

@@ -36,20 +36,3 @@ class HandoffRow(SQLModel, table=True):
     number: int | None = Field(default=None, primary_key=True)
     spec_key: str = Field(foreign_key="spec.key", ondelete="CASCADE", index=True)
     document: str
-
-
-class OpsRow(SQLModel, table=True):
-    __tablename__ = "ops_action"
-
-    workspace: str = Field(primary_key=True, foreign_key="workspace.name", ondelete="CASCADE")
-    id: str = Field(primary_key=True)
-    spec_id: str = Field(index=True)
-    document: str
-
-
-class DirectiveRow(SQLModel, table=True):
-    """A directive that has been carried out, until its file is filed away."""
-
-    __tablename__ = "directive"
-
-    path: str = Field(primary_key=True)

@@ -45,7 +45,7 @@ def team(iwf, repo, count=4, config="", **scripts):
     The builder adds a line to SPEC.txt. Returns the workspace's name.
     """
     repo.commit({".claude/project-config.yaml": f"agents:\n  count: {count}\n{config}"})
-    name = iwf.client.workspace.add(repo.path).name
+    name = iwf.client.team.init(workspace=repo.path, commit=True).workspace
     roles = ROLES[:count]
     lines = dict(zip(roles, map(handoff, [*roles[1:], "human"]), strict=True))
     lines["builder"] = f'echo "$IWF_SEQUENCE" >> "$IWF_SPEC.txt"; {lines["builder"]}'

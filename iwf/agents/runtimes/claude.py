@@ -244,7 +244,7 @@ class ClaudeCodec(Dialogue):
             ]
         elif call.name == "ExitPlanMode":
             questions = [plan_approval(request_id, call.input.get("plan", ""))]
-        elif self.level == "auto" and not request.get("requires_user_interaction"):
+        elif self.runs_freely(call) and not request.get("requires_user_interaction"):
             yield _reply(request_id, behavior="allow", updatedInput=call.input)
             return
         else:

@@ -272,7 +272,7 @@ def _thread_settings(start: Start) -> Json:
         "model": task.model,
         # Codex asks for each edit and command, and what is allowed runs as it would under any
         # other CLI. In Codex's own sandbox, git cannot commit in a worktree.
-        "approvalPolicy": "never" if task.permissions == "auto" else "untrusted",
+        "approvalPolicy": "never" if start.never_asks else "untrusted",
         "approvalsReviewer": "user",
         "sandbox": "danger-full-access",
         "developerInstructions": instructions(start) or None,

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ...api import events
 from ...api.agent_choice import Permissions
-from ...api.events import TurnEnded
+from ...api.events import ToolCall, TurnEnded
 from ..codec import Codec, Image, Outcome, Session, Start, Taken
 
 Json = dict[str, Any]
@@ -36,6 +36,7 @@ class Dialogue(Codec):
     mirror: str | None = None
     """The server's copy of a worktree that is on a runner, where its links can be followed."""
     readable: list[str] = []
+    reserved: list[str] = []
     own_servers: list[str] = []
     """The MCP servers that iwf gave the agent, whose tools need no permission."""
     resuming: bool = False
@@ -48,10 +49,14 @@ class Dialogue(Codec):
     def begin(self, start: Start) -> Iterable[Outcome]:
         self.level = start.task.permissions or "edits"
         self.worktree, self.cwd = start.task.worktree or "", start.cwd
-        self.readable = start.readable
+        self.readable, self.reserved = start.readable, start.reserved
         self.own_servers = [server.name for server in start.mcp_servers]
         self.resuming = start.task.conversation is not None
         return list(self._greet(start))
+
+    def runs_freely(self, call: ToolCall) -> bool:
+        command = " ".join(str(call.input.get("command", "")).split())
+        return self.level == "auto" and not any(line in command for line in self.reserved)
 
     def send(self, message_id: str, text: str, images: Sequence[Image] = ()) -> Iterable[Outcome]:
         self.held.append(Letter(message_id, text, list(images)))

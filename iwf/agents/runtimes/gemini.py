@@ -11,7 +11,7 @@ from .dialogue import Json
 
 
 def _invocation(start: Start) -> Invocation:
-    mode = "yolo" if start.task.permissions == "auto" else "default"
+    mode = "yolo" if start.never_asks else "default"
     # Each worktree is a new folder, whose GEMINI.md and settings it would skip without a word.
     flags = ["--acp", "--skip-trust", f"--approval-mode={mode}"]
     flags += [f"--include-directories={folder}" for folder in start.readable]

@@ -20,7 +20,7 @@ _FOLDERS = {"CONFIG": ".config", "DATA": ".local/share", "STATE": ".local/state"
 def _invocation(start: Start) -> Invocation:
     # It also listens on a port, where without a password anyone on this machine could drive it.
     env = {"OPENCODE_SERVER_PASSWORD": secrets.token_hex(16), "OPENCODE_ENABLE_QUESTION_TOOL": "0"}
-    if start.task.permissions != "auto":
+    if not start.never_asks:
         rules: Json = dict.fromkeys(_ASKED, "ask")
         rules |= {f"{server.name}_*": "allow" for server in start.mcp_servers}
         rules["external_directory"] = {f"{folder}/*": "allow" for folder in start.readable}

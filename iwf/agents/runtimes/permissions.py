@@ -22,7 +22,7 @@ _TITLE_CHARACTERS = 200
 
 def needs_no_asking(codec: Dialogue, call: ToolCall, paths: Sequence[str]) -> bool:
     """`paths` are all that the call touches."""
-    if codec.level == "auto":
+    if codec.runs_freely(call):
         return True
     if codec.level == "edits" and call.kind == "edit":
         return bool(paths) and all(_is_project_file(codec, path) for path in paths)

@@ -48,7 +48,7 @@ def invocation(start: Start) -> Invocation:
     chosen = {"--session-id": task.conversation, "--model": task.model, "--thinking": task.effort}
     argv += [word for pair in chosen.items() if pair[1] for word in map(str, pair)]
     setup = {
-        "asks": task.permissions != "auto",
+        "asks": not start.never_asks,
         "instructed": bool(instructions(start)),
         "servers": {server.name: server.settings() for server in start.mcp_servers},
     }

@@ -49,6 +49,7 @@ def upgrade() -> None:
         sa.Column("id", sa.String(), nullable=False),
         sa.Column("spec_id", sa.String(), nullable=False),
         sa.Column("document", sa.String(), nullable=False),
+        sa.Column("in_file", sa.String(), nullable=False),
         sa.ForeignKeyConstraint(["workspace"], ["workspace.name"], ondelete="CASCADE"),
         sa.PrimaryKeyConstraint("workspace", "id"),
     )

@@ -1,10 +1,10 @@
 """The ops register. SQLite holds it, and .ops-actions.json follows."""
 
-import hashlib
 import logging
 import time
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from sqlmodel import Session, col, select
@@ -17,16 +17,16 @@ from ..engine.service import Service, handles
 from ..errors import Refusal, missing
 from ..store.database import to_document
 from ..tasks.text import checked_text
+from ..teams import book
+from ..teams.documents import Fault, iso
+from ..teams.records import SpecRecord
+from ..teams.teams import Teams
 from ..workspaces.service import Workspaces
-from . import book, documents
-from .documents import Fault, iso
+from . import mirror
 from .extraction import OPEN, action_for, priority_of, steps_in, urgency
-from .records import SpecRecord
+from .mirror import FILE
 from .tables import OpsRow
-from .teams import Teams
 
-FILE = ".ops-actions.json"
-_MAX_FILE_BYTES = 50_000_000
 _EDITABLE = ("status", "priority_override", "notes", "resolved_at", "resolved_by")
 log = logging.getLogger(__name__)
 
@@ -80,12 +80,13 @@ class Register(Service):
     def sync(self, workspace: Workspace) -> None:
         """Take in what was changed in the file, and write it anew. It is only a copy."""
         try:
-            path = self._teams.folder(workspace) / FILE
+            theirs = self._read(workspace.name, self._teams.folder(workspace) / FILE)
             with self.engine.database.transaction() as session:
-                self._absorb(session, workspace.name, path)
-                actions = self.actions(session, workspace.name)
-            if actions:
-                self._mirror(workspace.name, path, sorted(actions, key=lambda action: action.id))
+                self._absorb(session, workspace.name, theirs)
+                if actions := {a.id: a for a in self.actions(session, workspace.name)}:
+                    self._teams.write(workspace, FILE, mirror.text_of(actions.values()))
+                for row in _rows(session, workspace.name):
+                    row.in_file = to_document(_edits(actions[row.id]))
         except (Refusal, OSError) as problem:
             log.warning("%s of %s is not up to date: %s", FILE, workspace.name, problem)
 
@@ -118,15 +119,14 @@ class Register(Service):
         return action
 
     def _store(self, session: Session, workspace: str, actions: Iterable[OpsAction]) -> bool:
-        rows = [
-            OpsRow(workspace=workspace, id=a.id, spec_id=a.spec_id, document=to_document(a))
-            for a in actions
-        ]
-        for row in rows:
-            session.merge(row)
-        if rows:
+        for action in (actions := list(actions)):
+            new = OpsRow(workspace=workspace, id=action.id, spec_id=action.spec_id, document="")
+            row = session.get(OpsRow, (workspace, action.id)) or new
+            row.document = to_document(action)
+            session.add(row)
+        if actions:
             book.once_stored(session, lambda: self.engine.changes.publish("ops", workspace))
-        return bool(rows)
+        return bool(actions)
 
     def _numbered(self, session: Session, workspace: str, new: list[OpsAction]) -> list[OpsAction]:
         if not new:
@@ -147,43 +147,41 @@ class Register(Service):
             "problem" if critical else "finished", title, body, spec=handoff.spec_key
         )
 
-    def _absorb(self, session: Session, workspace: str, path: Path) -> None:
-        if not path.is_file() or _digest(path.read_bytes()) in self._teams.of(workspace).mirrored:
-            return None
-        try:
-            listed = documents.read(path, _MAX_FILE_BYTES).get("actions")
-            theirs = msgspec.convert(listed, list[OpsAction], strict=False)
-        except (Fault, msgspec.ValidationError) as fault:
-            aside = path.rename(path.with_name(f"{FILE}.{int(time.time())}.unreadable"))
-            body = f"{fault} It is kept as {aside.name}."
-            return self._teams.announce("problem", f"{FILE} is unreadable", body, team=workspace)
+    def _absorb(self, session: Session, workspace: str, theirs: list[OpsAction]) -> None:
+        """An edit in the file counts, but what the file merely still says does not."""
+        rows = {row.id: row for row in _rows(session, workspace)}
         ours = {action.id: action for action in self.actions(session, workspace)}
         marks, merged, clashing = {a.fingerprint: a for a in ours.values()}, {}, []
         for action in theirs:
-            action.task, action.description = None, action.description or action.title
-            usual = action_for(action.spec_id, action.description)
-            action.fingerprint = action.fingerprint or usual.fingerprint
             same_id = ours.get(action.id)
             known = same_id if same_id and same_id.fingerprint == action.fingerprint else None
             if known := known or marks.get(action.fingerprint):
-                edits = {name: getattr(action, name) for name in _EDITABLE}
-                merged[known.id] = msgspec.structs.replace(known, **edits)
+                if known.id == action.id and to_document(_edits(action)) != rows[known.id].in_file:
+                    task = known.task if action.status == known.status else None
+                    merged[known.id] = msgspec.structs.replace(known, task=task, **_edits(action))
             elif same_id or action.id in merged:
                 clashing.append(action)
             else:
                 merged[action.id] = action
         self._store(session, workspace, merged.values())
         self._store(session, workspace, self._numbered(session, workspace, clashing))
-        return None
 
-    def _mirror(self, workspace: str, path: Path, actions: list[OpsAction]) -> None:
-        listed = [msgspec.to_builtins(action) for action in actions]
-        whole = {"version": "1.0", "updated_at": iso(time.time()), "actions": listed}
-        data = documents.pretty(whole).encode()
-        before = [_digest(path.read_bytes())] if path.is_file() else []
-        # Both count as iwf's own, so that a crash before the write does not undo a change.
-        self._teams.update(workspace, mirrored=[*before, _digest(data)])
-        self._teams.write(self._teams.workspace(workspace), FILE, data.decode())
+    def _read(self, workspace: str, path: Path) -> list[OpsAction]:
+        try:
+            return mirror.read(path)
+        except Fault as fault:
+            aside = path.rename(path.with_name(f"{FILE}.{int(time.time())}.unreadable"))
+            body = f"{fault} It is kept as {aside.name}."
+            self._teams.announce("problem", f"{FILE} is unreadable", body, team=workspace)
+            return []
+
+
+def _rows(session: Session, workspace: str) -> Iterable[OpsRow]:
+    return session.exec(select(OpsRow).where(OpsRow.workspace == workspace))
+
+
+def _edits(action: OpsAction) -> dict[str, Any]:
+    return {name: getattr(action, name) for name in _EDITABLE}
 
 
 def settle(action: OpsAction, status: api.Status, by: str, notes: str | None) -> None:
@@ -192,7 +190,3 @@ def settle(action: OpsAction, status: api.Status, by: str, notes: str | None) ->
         action.resolved_at, action.resolved_by = (iso(time.time()), by) if done else (None, None)
         action.status, action.task = status, None
     action.notes = action.notes if notes is None else notes or None
-
-
-def _digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()[:16]

@@ -1,4 +1,4 @@
-"""Directives: JSON files by which cron and launchers drive a team."""
+"""Carrying out directives, from files and from the command line."""
 
 import asyncio
 import logging
@@ -20,11 +20,11 @@ from ..engine.service import Service, handles
 from ..errors import Refusal
 from ..git import command as git
 from ..git.placed import write_whole
-from . import documents
-from .documents import Fault, Json
-from .register import FILE
+from ..ops.mirror import FILE
+from ..teams import documents
+from ..teams.documents import Fault, Json
+from ..teams.teams import Teams
 from .tables import DirectiveRow
-from .teams import Teams
 
 FOLDER = ".directives"
 _PATIENCE_SECONDS = 2.0

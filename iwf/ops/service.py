@@ -17,11 +17,11 @@ from ..lifecycle.transitions import CLOSED, Trigger
 from ..roster.service import Roster
 from ..tasks.service import Tasks
 from ..tasks.text import one_line
+from ..teams.records import BUILDER
+from ..teams.teams import Teams
 from ..workspaces.service import Workspaces
 from .extraction import UNATTENDED, priority_of
-from .records import BUILDER
 from .register import Register, settle
-from .teams import Teams
 
 _MOST = 20
 _TITLE = "Manual steps: "

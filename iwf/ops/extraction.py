@@ -7,7 +7,7 @@ import textwrap
 from ..api.ops import OpsAction, Priority
 from ..api.specs import Handoff
 from ..tasks.text import one_line
-from .shapes import texts
+from ..teams.shapes import texts
 
 UNATTENDED = ("migration", "config", "bug")
 """The categories that an agent may take without approval."""

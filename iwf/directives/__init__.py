@@ -1,0 +1,1 @@
+"""Directives, by which cron and launchers drive a team."""

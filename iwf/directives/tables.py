@@ -1,0 +1,9 @@
+from sqlmodel import Field, SQLModel
+
+
+class DirectiveRow(SQLModel, table=True):
+    """A directive that has been carried out, until its file is filed away."""
+
+    __tablename__ = "directive"
+
+    path: str = Field(primary_key=True)

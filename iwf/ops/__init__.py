@@ -1,0 +1,1 @@
+"""The ops register: manual steps that handoffs ask for."""
