@@ -3,12 +3,11 @@
 from bokeh.document import Document
 from panel.io.state import set_curdoc, state
 
-from iwf.network.addresses import is_local
-
 REFUSAL = (
     "iwf's components can run commands, so they show only on the computer that serves this app. "
     "Give the app one of Panel's sign-ins, or pass guarded=True if it has another."
 )
+_OWN_NAMES = ("localhost", "127.0.0.1", "[::1]")
 _SET_BY_PROXIES = {"forwarded", "x-forwarded-for", "x-real-ip"}
 
 
@@ -21,5 +20,5 @@ def may_see(document: Document) -> bool:
         if state.user not in (None, "guest"):
             return True
     proxied = _SET_BY_PROXIES.intersection(map(str.lower, request.headers))
-    peer, host = getattr(request, "remote_ip", ""), getattr(request, "host", "")
-    return peer in ("127.0.0.1", "::1") and is_local(f"http://{host}") and not proxied
+    peer, host = getattr(request, "remote_ip", ""), getattr(request, "host_name", "")
+    return peer in ("127.0.0.1", "::1") and host in _OWN_NAMES and not proxied

@@ -84,10 +84,6 @@ class Shell(View):
         await self._publish()
 
     @action
-    async def ping(self) -> None:
-        """An answer tells the browser that its connection outlived a sleep."""
-
-    @action
     async def find(self, query: str) -> list[dict[str, str]]:
         """Tasks that match every word: open ones first, then the latest."""
         words = query.casefold().split()

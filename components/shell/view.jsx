@@ -59,7 +59,7 @@ export default function Shell() {
   const bench = useWorkbench(offered, phone, page.tasks);
   const [overlay, setOverlay] = useState();
   const [folded, setFolded] = useRemembered("menu.folded", null);
-  const cutOff = useCutOff(link);
+  const cutOff = useCutOff();
   const dialogs = useRef(new Set()).current;
   useParam("panes");
 

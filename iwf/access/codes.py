@@ -20,6 +20,10 @@ _LOOKALIKES = str.maketrans("OIL", "011")
 Clock = Callable[[], float]
 
 
+def code_link(url: str, code: str) -> str:
+    return f"{url}/login?code={code}"
+
+
 class Codes:
     """Sixty bits each: few enough to type, and at 100 guesses a minute far too many to guess."""
 

@@ -67,9 +67,9 @@ class Keys:
     def cookie(self, device_id: str) -> str:
         return f"{device_id}.{_sign(self.token, f'device {device_id}')}"
 
-    def device_key(self, device_id: str) -> str:
+    def device_key(self, device_id: str, place: str) -> str:
         """The half of a device's credential that no cookie holds."""
-        return _sign(self.token, f"key of {device_id}")
+        return _sign(self.token, f"key of {device_id} at {place}")
 
     def device_of(self, cookie: str) -> str | None:
         """The device that a cookie was made for, if it is genuine. It may have been revoked."""

@@ -26,7 +26,7 @@ from ..engine.service import Service, handles
 from ..errors import Refusal, missing
 from ..network.addresses import checked_url, is_local
 from ..network.service import Network
-from .codes import CODE_SECONDS, Codes
+from .codes import CODE_SECONDS, Codes, code_link
 from .keys import same
 from .tables import DeviceRow
 
@@ -75,7 +75,7 @@ class Access(Service):
 
         url = checked_url(request.url) if request.url else self._network.best_url()
         code = self.codes.new()
-        link = f"{url}/login?code={code}"
+        link = code_link(url, code)
         qr = segno.make_qr(link).svg_data_uri(light="#fff", omitsize=True)
         return Pairing(link, code, CODE_SECONDS, qr, is_local(url))
 

@@ -208,7 +208,7 @@ class Network(Service):
                 await asyncio.sleep(_RETRY_SECONDS)
 
     async def _resume_serve(self) -> None:
-        """If iwf got another port this time, Serve must not go on passing cookies to the old."""
+        """If iwf got another port this time, Serve must not pass credentials to the old one."""
         while (target := self._saved.serve_target) and target != self._own_url:
             with suppress(Refusal):
                 if await self._tailscale.serves(target):

@@ -6,7 +6,7 @@ from ..api.network import ShowNetwork
 from ..api.preview import ShowPreview
 from ..errors import Refusal, forbidden
 from ..network.addresses import http_url, is_local
-from ..web.handlers import Handler
+from ..web.handlers import Handler, own_end
 from ..web.routes import route
 from .passes import pass_for
 from .relay import ENTRANCE, start_relay
@@ -41,9 +41,8 @@ class PreviewLink(Handler):
 
     async def _relay_origin(self, run: Run) -> str:
         request = self.request
-        address = request.connection.stream.socket.getsockname()[0]  # type: ignore[union-attr]
         if request.protocol != "https" and "X-Forwarded-For" not in request.headers:
-            return f"http://{request.host_name}:{self._relay_port(run, address)}"
+            return f"http://{request.host_name}:{self._relay_port(run, own_end(request)[0])}"
         tailnet = (await self.call(ShowNetwork())).tailnet
         if tailnet.address and tailnet.name == request.host_name:
             # The tailnet encrypts it, and Serve's configuration needs no entry to clean up.

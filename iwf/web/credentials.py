@@ -4,10 +4,12 @@ A browser's credential has two halves. Cookies go to every port of a host, so th
 only the page's code. The key is in the storage of iwf's origin, and only iwf's scripts send it.
 """
 
+from urllib.parse import urlsplit
+
 from tornado.httputil import HTTPServerRequest
 
 from ..access.keys import same
-from .handlers import client_address, signed_out
+from .handlers import client_address, own_end, signed_out
 from .site import Caller, Site
 
 KEY_HEADER = "X-Iwf-Key"
@@ -24,12 +26,22 @@ def authenticate(site: Site, request: HTTPServerRequest, cookie_suffices: bool =
         raise signed_out()
     elif cookie_suffices:
         return Caller()
-    elif same(_key_in(request), site.keys.device_key(device)):
+    elif any(same(_key_in(request), key) for key in keys_of(site, request, device)):
         caller = Caller(device=device)
     else:
         raise signed_out()
     site.welcome(caller, request)
     return caller
+
+
+def keys_of(site: Site, request: HTTPServerRequest, device: str) -> list[str]:
+    """The device's keys at this address, the one to hand out first.
+
+    Whatever takes over a port that iwf has left can read the key stored for it. So a key holds only
+    at one of iwf's present addresses, or else on one port, which no `Host` header can feign.
+    """
+    named = [host for url in site.roster.urls if (host := urlsplit(url).netloc) == request.host]
+    return [site.keys.device_key(device, place) for place in (*named, str(own_end(request)[1]))]
 
 
 def _key_in(request: HTTPServerRequest) -> str:

@@ -9,6 +9,7 @@ import panel
 from tornado.template import Template
 
 from .bundle import BUNDLE_ADDRESS, DIST
+from .credentials import keys_of
 from .handlers import Handler
 from .installable import VERSION, files_address
 from .routes import route
@@ -52,7 +53,7 @@ class Document(Handler):
         self.finish(
             _PAGE.generate(
                 device=device or "",
-                key=site.keys.device_key(device) if device and claimed else "",
+                key=keys_of(site, self.request, device)[0] if device and claimed else "",
                 key_name=site.keys.cookie_name,
                 version=_version(),
                 app=files_address(site.keys),

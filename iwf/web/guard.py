@@ -71,7 +71,7 @@ def install(site: Site) -> None:
     BokehTornado.find_handler = find
 
 
-def check_host(site: Site, request: HTTPServerRequest) -> None:
+def _check_host(site: Site, request: HTTPServerRequest) -> None:
     """Another site can point a name of its own at this machine, but not an address."""
     name = request.host_name.strip("[]").removesuffix(".")
     allowed = (site.settings.get("ALLOWED_HOSTS") or "").lower().replace(",", " ").split()
@@ -93,7 +93,7 @@ def _admit(site: Site, request: HTTPServerRequest, route: Route | None) -> Calle
     audience, limit = (route.audience, route.max_bytes) if route else ("user", MAX_REQUEST_BYTES)
     if request.path.startswith(_LIBRARIES):
         audience = "cookie"
-    check_host(site, request)
+    _check_host(site, request)
     _check_origin(request)
     caller = Caller() if audience == "anyone" else authenticate(site, request, audience == "cookie")
     if caller.agent and audience != "agents too":

@@ -43,6 +43,14 @@ def client_address(request: HTTPServerRequest) -> str:
     return forwarded if forwarded and peer in ("127.0.0.1", "::1") else peer
 
 
+def own_end(request: HTTPServerRequest) -> tuple[str, int]:
+    """The address and port at which the request arrived."""
+    if not (connected := request.connection.stream.socket):  # type: ignore[union-attr]
+        raise unavailable("The connection has closed.", "Try again.")
+    address, port, *_ = connected.getsockname()
+    return address, port
+
+
 class Handler(RequestHandler):
     """A `Refusal` that one of its methods raises becomes the reply."""
 

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from ..access.codes import code_link
 from ..client.server import Server, await_server, running_server
 from ..settings import Settings
 
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from ..engine.engine import Engine
 
 Prepare = Callable[["Engine"], Awaitable[None]]
-_RIVAL_SECONDS = 30
+RIVAL_SECONDS = 30
+"""How long to wait for the server that has just taken the data folder."""
 
 
 def serve_or_open(
@@ -33,9 +35,9 @@ def serve_or_open(
         try:
             return asyncio.run(_serve(settings, browse, as_json, prepare))
         except FolderInUse:
-            if not (server := await_server(settings, _RIVAL_SECONDS)):
+            if not (server := await_server(settings, RIVAL_SECONDS)):
                 raise
-    _greet(server, "iwf is already running", sign_in_link(settings, server), as_json)
+    greet(server, "iwf is already running", sign_in_link(settings, server), as_json)
     if browse:
         webbrowser.open(sign_in_link(settings, server))
     return None
@@ -46,11 +48,10 @@ def sign_in_link(settings: Settings, server: Server) -> str:
     from ..api.access import NewSignInCode
     from ..client import Client
 
-    return f"{server.url}/login?code={Client(settings).call(NewSignInCode())}"
+    return code_link(server.url, Client(settings).call(NewSignInCode()))
 
 
 async def _serve(settings: Settings, browse: bool, as_json: bool, prepare: Prepare | None) -> None:
-    from ..api.access import NewSignInCode
     from ..engine.engine import Engine
     from .page import start_page_server
     from .site import Site
@@ -73,12 +74,10 @@ async def _serve(settings: Settings, browse: bool, as_json: bool, prepare: Prepa
         engine.close()
         raise
 
-    async def new_link() -> str:
-        return f"{server.url}/login?code={await engine.call(NewSignInCode())}"
-
-    _greet(server, "iwf is running", await new_link(), as_json)
+    greet(server, "iwf is running", await site.new_link(server.url), as_json)
     if browse:
-        threading.Thread(target=webbrowser.open, args=[await new_link()], daemon=True).start()
+        link = await site.new_link(server.url)
+        threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
     await site.exit_when_asked(engine)
 
 
@@ -90,13 +89,12 @@ def _allow_many_files() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))
 
 
-def greeting(server: Server, what: str, one_time_link: str) -> str:
+def greet(server: Server, what: str, one_time_link: str, as_json: bool = False) -> None:
     """Output that does not go to a terminal may end in a log, which must not hold the token."""
-    if sys.stdout.isatty():
-        return f"{what} at {server.url}\nSign in: {server.login_url}"
-    return f"{what} at {server.url}\nSign in: {one_time_link}\nFor another link, run: iwf pair"
-
-
-def _greet(server: Server, what: str, one_time_link: str, as_json: bool) -> None:
-    text = greeting(server, what, one_time_link)
+    link = (
+        server.login_url
+        if sys.stdout.isatty()
+        else f"{one_time_link}\nFor another link, run: iwf pair"
+    )
+    text = f"{what} at {server.url}\nSign in: {link}"
     print(msgspec.json.encode(server).decode() if as_json else text, flush=True)

@@ -34,7 +34,8 @@ def build_page(site: Site) -> Shell:
     return Shell(gateway=site, route=query)
 
 
-def tune_panel() -> None:
+def prepare_process(site: Site) -> None:
+    guard.install(site)
     logging.getLogger("asyncio").addFilter(_is_a_fault)
 
 
@@ -44,8 +45,7 @@ def _is_a_fault(record: logging.LogRecord) -> bool:
 
 
 def start_page_server(site: Site) -> Accept:
-    guard.install(site)
-    tune_panel()
+    prepare_process(site)
     applications = build_applications({"/": lambda: build_page(site)}, title="iwf", location=False)
     app = BokehTornado(applications, compress_response=True, ico_path="none")
     app.initialize(IOLoop.current())

@@ -1,26 +1,23 @@
 """`panel serve app.py`: Panel runs the script anew for each session, the first one unguarded."""
 
 import asyncio
-import os
 import threading
 
 import panel as pn
 import psutil
 from tornado.ioloop import IOLoop
 
-from ..api.access import NewSignInCode
-from ..client.server import Server, await_server
+from ..client.server import await_server
 from ..engine.engine import Engine, FolderInUse
 from ..errors import Refusal
 from ..settings import Settings
 from . import guard
-from .launcher import greeting
-from .page import build_page, tune_panel
+from .launcher import RIVAL_SECONDS, greet
+from .page import build_page, prepare_process
 from .site import Site
 from .sockets import local_url
 
 _RELOAD = '{% block preamble %}<meta http-equiv="refresh" content="1">{% endblock %}'
-_RIVAL_SECONDS = 30
 _first_run = threading.Lock()
 _sites: list[Site] = []
 
@@ -32,8 +29,7 @@ def serve_session() -> None:
     with _first_run:
         if not _sites:
             _sites.append(site := Site(Settings()))
-            guard.install(site)
-            tune_panel()
+            prepare_process(site)
             context = document.session_context and document.session_context.server_context
             loop = context.application_context.io_loop if context else IOLoop.current()
             loop.add_callback(_host_or_join, site)
@@ -55,11 +51,8 @@ async def _host_or_join(site: Site) -> None:
         site.spawn(site.relay())
     except Refusal as refusal:
         raise SystemExit(f"iwf: {refusal}") from None
-    token = site.keys.token
-    server = Server(os.getpid(), url, f"{url}/login?token={token}", token)
     if not site.engine:
-        await asyncio.to_thread(await_server, site.settings, _RIVAL_SECONDS)
-    link = f"{url}/login?code={await site.call(NewSignInCode())}"
-    print(greeting(server, "iwf is running", link), flush=True)
+        await asyncio.to_thread(await_server, site.settings, RIVAL_SECONDS)
+    greet(site.server_at(url), "iwf is running", await site.new_link(url))
     if site.engine:
         await site.exit_when_asked(site.engine)

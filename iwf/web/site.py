@@ -12,22 +12,23 @@ from weakref import WeakKeyDictionary
 from tornado.httputil import HTTPServerRequest
 from tornado.iostream import IOStream
 
-from ..access.codes import Attempts, Codes
+from ..access.codes import Attempts, Codes, code_link
 from ..access.keys import Keys, same
 from ..access.service import Access
-from ..api.access import ReadRoster, Roster, TouchDevice
+from ..api.access import NewSignInCode, ReadRoster, Roster, TouchDevice
 from ..api.operation import Operation, Result
 from ..api.system import ReadChanges
 from ..client.server import Server, announce
 from ..client.transport import RemoteGateway
 from ..engine.engine import Engine, calling_agent
-from ..errors import Refusal
+from ..errors import Refusal, unavailable
 from ..network.listener import Accept
 from ..network.service import Network
 from ..settings import Settings
 
 _TOUCH_SECONDS = 60
 _RETRY_SECONDS = 1
+_UNKNOWN = Roster()
 
 
 class Caller(NamedTuple):
@@ -43,7 +44,7 @@ class Site:
         settings.make_home()
         self.settings = settings
         self.keys = Keys(settings.home)
-        self.roster = Roster()
+        self.roster = _UNKNOWN
         self.engine: Engine | None = None
         self.claims = Codes()
         """Each lets the page that follows a sign-in carry the device's key, once."""
@@ -63,15 +64,20 @@ class Site:
         def follow() -> Server:
             nonlocal announced
             self._adopt(access.roster())
-            token = self.keys.token
-            server = Server(os.getpid(), url, f"{url}/login?token={token}", token)
-            if server != announced:
+            if (server := self.server_at(url)) != announced:
                 announce(self.settings, announced := server)
             return server
 
         access.watchers.append(follow)
         engine.service(Network).serve(url, accept)
         return follow()
+
+    def server_at(self, url: str) -> Server:
+        token = self.keys.token
+        return Server(os.getpid(), url, f"{url}/login?token={token}", token)
+
+    async def new_link(self, url: str) -> str:
+        return code_link(url, await self.call(NewSignInCode()))
 
     async def relay(self) -> NoReturn:
         """Keep up with the sign-ins and revocations of an engine in another process."""
@@ -101,6 +107,8 @@ class Site:
         """The paired device whose cookie this is. That is only half of its credential."""
         cookie = request.cookies.get(self.keys.cookie_name)
         device = self.keys.device_of(cookie.value) if cookie else None
+        if device and self.roster is _UNKNOWN:  # an open page would take a 401 for a revocation
+            raise unavailable("iwf is starting.", "Try again in a moment.")
         return device if device in self.roster.devices else None
 
     def welcome(self, caller: Caller, request: HTTPServerRequest) -> None:

@@ -2,6 +2,7 @@
 
 import errno
 import socket
+from contextlib import suppress
 
 from tornado.netutil import bind_sockets
 
@@ -16,7 +17,7 @@ def listen(host: str, port: int | None) -> list[socket.socket]:
     """Without a port: the default one, or the next that is free."""
     for number in range(DEFAULT_PORT, DEFAULT_PORT + _PORTS_TRIED) if port is None else [port]:
         try:
-            return bind_sockets(number, host)
+            return _with_ipv6_loopback(bind_sockets(number, host))
         except (OSError, UnicodeError) as error:
             if getattr(error, "errno", None) != errno.EADDRINUSE:
                 raise Refusal(
@@ -27,6 +28,15 @@ def listen(host: str, port: int | None) -> list[socket.socket]:
         f"Port {DEFAULT_PORT if port is None else port} is in use.",
         "Choose another with --port or IWF_PORT; 0 takes any free one.",
     )
+
+
+def _with_ipv6_loopback(sockets: list[socket.socket]) -> list[socket.socket]:
+    """Browsers try ::1 first for `localhost`. Whoever listened there would share iwf's origin."""
+    address, port, *_ = sockets[0].getsockname()
+    if len(sockets) == 1 and address in ("127.0.0.1", "0.0.0.0"):
+        with suppress(OSError):  # no IPv6 here
+            return [*sockets, *bind_sockets(port, "::1")]
+    return sockets
 
 
 def local_url(host: str, port: int) -> str:

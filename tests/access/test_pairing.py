@@ -1,6 +1,8 @@
 import asyncio
 import re
+import socket
 from concurrent.futures import ThreadPoolExecutor
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
@@ -13,8 +15,9 @@ from iwf.access.codes import CODE_SECONDS, Attempts, Codes
 from iwf.access.keys import Keys
 from iwf.api.events import Output
 from iwf.errors import Refusal
-from tests.support.devices import Device
+from tests.support.devices import Device, key_in
 from tests.support.instance import eventually
+from tests.support.proxy import free_port
 
 
 def closes(iwf, headers, cause):
@@ -160,6 +163,26 @@ def test_a_new_token_signs_everyone_out_and_leaves_agents_as_they_were(own_iwf, 
     go.touch()
     said = "".join(event.text for event in iwf.events(iwf.wait(task, "awaiting_review"), Output))
     assert "Outlast it" in said and "An agent may not use device.list" in said
+
+
+def test_a_key_left_at_a_former_port_opens_nothing_unless_a_proxy_holds_the_address(new_iwf):
+    iwf = new_iwf(IWF_PUBLIC_URL="https://iwf.example").start()
+    direct, former = Device(iwf), urlsplit(iwf.server.url).netloc
+    proxied = direct.cookie | {"Host": "iwf.example"}
+    claim = iwf.http("GET", f"/login?token={iwf.server.token}", False, proxied).headers["Location"]
+    proxied["X-Iwf-Key"] = key_in(iwf.http("GET", claim[1:], False, proxied))
+    iwf.env["IWF_PORT"] = str(free_port())
+    iwf.restart()
+    for host in (former, "iwf.example", urlsplit(iwf.server.url).netloc):
+        assert (
+            iwf.http("GET", "/api/tasks", False, direct.headers | {"Host": host}).status_code == 401
+        )
+    assert iwf.http("GET", "/api/tasks", False, proxied).status_code == 200
+
+
+def test_nothing_else_can_listen_as_localhost_on_iwf_s_port(iwf):
+    with pytest.raises(OSError):  # also where there is no IPv6
+        socket.create_server(("::1", urlsplit(iwf.server.url).port), family=socket.AF_INET6)
 
 
 def test_deleting_the_token_s_file_forgets_the_devices(own_iwf):

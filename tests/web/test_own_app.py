@@ -12,10 +12,10 @@ import iwf as package
 @pytest.mark.parametrize(
     ("peer", "host", "headers", "guarded", "shown"),
     [
-        ("127.0.0.1", "localhost:5006", {}, False, True),
-        ("192.0.2.7", "localhost:5006", {}, False, False),
-        ("127.0.0.1", "rebound.example:5006", {}, False, False),
-        ("127.0.0.1", "localhost:5006", {"X-Forwarded-For": "192.0.2.7"}, False, False),
+        ("127.0.0.1", "localhost", {}, False, True),
+        ("192.0.2.7", "localhost", {}, False, False),
+        ("127.0.0.1", "rebound.example", {}, False, False),
+        ("127.0.0.1", "localhost", {"X-Forwarded-For": "192.0.2.7"}, False, False),
         ("192.0.2.7", "desk.example", {}, True, True),
     ],
 )
@@ -23,7 +23,9 @@ def test_components_show_only_on_this_computer(
     iwf, monkeypatch, peer, host, headers, guarded, shown
 ):
     monkeypatch.setenv("IWF_HOME", str(iwf.home))
-    request = SimpleNamespace(remote_ip=peer, host=host, headers=headers, cookies={}, arguments={})
+    request = SimpleNamespace(
+        remote_ip=peer, host_name=host, headers=headers, cookies={}, arguments={}
+    )
     context = SimpleNamespace(request=request, server_context=None)
     document = Document()
     document._session_context = lambda: context
