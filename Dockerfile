@@ -2,7 +2,7 @@ FROM node:22-bookworm-slim
 
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
-        ca-certificates git openssh-client procps python3 python3-venv ripgrep tini \
+        ca-certificates git nats-server openssh-client procps python3 python3-venv ripgrep tini \
     && rm -rf /var/lib/apt/lists/*
 
 ARG AGENTS="@anthropic-ai/claude-code @openai/codex @google/gemini-cli opencode-ai @earendil-works/pi-coding-agent"

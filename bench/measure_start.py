@@ -8,10 +8,10 @@ from tests.support.instance import eventually
 from .rig import rig
 
 
-def start_seconds(iwf, repo):
+def start_seconds(iwf, repo, **options):
     # The file's time is the kernel's, so no waiting of ours is counted.
     stamp = iwf.folder / f"began-{time.time_ns()}"
-    task = iwf.add(repo, command=f": > {stamp}; sleep 600", start=False)
+    task = iwf.add(repo, command=f": > {stamp}; sleep 600", start=False, **options)
     asked = time.time()
     iwf.task.start(task.id)
     iwf.wait(task, "running")

@@ -41,6 +41,7 @@ function factsOf(agent, runtimes) {
     runtime?.label,
     agent.model,
     agent.effort,
+    agent.runner && `on ${agent.runner}`,
     agent.sandbox && "sandboxed",
     agent.concurrency && `${agent.concurrency} at a time`,
     agent.role?.split("\n")[0],

@@ -23,7 +23,7 @@ _REST_PER_WORK = 8
 _CARD_FIELDS = (
     *("id", "title", "state", "runtime", "model", "cost_usd", "lines_added", "lines_removed"),
     *("after", "verbs", "conflicts_with", "base_conflicts", "risk", "base", "created_at"),
-    *("agent", "cost_estimated", "silent_since", "rivals"),
+    *("agent", "cost_estimated", "silent_since", "rivals", "runs_on"),
 )
 
 

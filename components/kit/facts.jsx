@@ -2,7 +2,10 @@
 import { useElapsed } from "./hooks.js";
 import { capitalised, money, plural } from "./parts.jsx";
 
-export const agentOf = (task) => [task.agent ?? task.runtime, task.model].filter(Boolean).join(" ");
+export const agentOf = (task) =>
+  [task.agent ?? task.runtime, task.model, task.runs_on && `on ${task.runs_on}`]
+    .filter(Boolean)
+    .join(" ");
 
 export const Elapsed = ({ since }) => <span class="numbers">{useElapsed(since)}</span>;
 

@@ -4,6 +4,7 @@ import { Select, useForm } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { capitalised, Field } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
+import { RunnerField } from "../runners/field.jsx";
 
 const PERMISSIONS = {
   plan: "Plan only",
@@ -28,6 +29,7 @@ export function useChoice(initial, runtimes) {
     model: (can("model") && values.model) || "",
     effort: (can("effort") && values.effort) || "",
     permissions: values.permissions,
+    runner: values.runner ?? null,
   };
   return { ...form, runtime, can, takesCommand, fields };
 }
@@ -161,6 +163,7 @@ export function ExtraFields({ choice, agents, library }) {
           />
         </Field>
       )}
+      <RunnerField {...field("runner")} />
     </>
   );
 }
@@ -186,8 +189,11 @@ export function usePreview(fields) {
   return preview ?? {};
 }
 
+// What this machine lacks is no matter to a task that runs on another.
+const lacks = ({ runtime, values }) => (values.runner || "local") === "local" && runtime.problem;
+
 export const Warnings = ({ choice, preview }) =>
-  (choice.runtime.problem ? [choice.runtime.problem] : (preview.warnings ?? [])).map((text) => (
+  (lacks(choice) ? [lacks(choice)] : (preview.warnings ?? [])).map((text) => (
     <div class="callout" data-state="waiting" role="note" key={text}>
       {text}
     </div>

@@ -3,10 +3,16 @@
 from collections.abc import Iterable
 from pathlib import Path
 
-from ..errors import Refusal
+from ..errors import Refusal, too_large
 from ..git import command as git
 from ..git.repository import Repository
 from .protocol import Files
+
+MAX_WRITTEN_BYTES = 2_000_000_000
+SHRINK = "Have the agent delete or ignore its large files."
+_BLOCK_BYTES = 4096
+_UNPACK_SECONDS = 120
+_LIST_SECONDS = 20
 
 
 async def present(repository: Repository, names: Iterable[str]) -> list[str]:
@@ -43,9 +49,21 @@ async def read_untrusted(repository: Repository, bundle: bytes) -> None:
     header, _, pack = bundle.partition(b"\n\n")
     if not header.startswith((b"# v2 git bundle\n", b"# v3 git bundle\n")):
         raise _unusable("It is not a git bundle.")
-    reply = await git.attempt(repository.path, "unpack-objects", "-q", "--strict", stdin=pack)
+    args, env = ("unpack-objects", "-q", "--strict"), {"GIT_ALLOC_LIMIT": str(MAX_WRITTEN_BYTES)}
+    reply = await git.attempt(repository.path, *args, env=env, stdin=pack, seconds=_UNPACK_SECONDS)
     if not reply.ok:
         raise _unusable(reply.complaint)
+
+
+async def refuse_if_huge(repository: Repository, old: str, new: str) -> None:
+    """A small bundle can stand for files that would fill the disk."""
+    args = ("diff-tree", "-r", "-z", "--no-renames", "--diff-filter=d", old, new)
+    entries = (await git.attempt(repository.path, *args, seconds=_LIST_SECONDS)).stdout.split(b"\0")
+    blobs = b"".join(entry.split()[3] + b"\n" for entry in entries[:-1:2])
+    sizes = await git.run(repository.path, "cat-file", "--batch-check=%(objectsize)", stdin=blobs)
+    lines = sizes.text.splitlines()
+    if sum(int(size) + _BLOCK_BYTES for size in lines if size.isdecimal()) > MAX_WRITTEN_BYTES:
+        raise too_large("The runner's change to the files", MAX_WRITTEN_BYTES, SHRINK)
 
 
 def _unusable(complaint: str) -> Refusal:

@@ -14,9 +14,9 @@ from nats.js.errors import NotFoundError
 
 from ..engine.changes import Signal
 from ..engine.engine import Engine
-from ..errors import Refusal, invalid, unavailable
+from ..errors import Refusal, unavailable
 from .broker import Broker
-from .cluster import Credentials
+from .cluster import Cluster
 from .gateway import Subjects
 
 _RETRY_SECONDS = 0.5
@@ -85,7 +85,7 @@ class Bus:
             if not (url := client.connected_url):
                 raise ConnectionResetError("the connection is closed")
             async with asyncio.timeout(10):
-                return await self._credentials.dial(url)
+                return await self._cluster.dial(url)
         except (*_FAULTS, ValueError) as error:
             raise self._unusable(error) from None
 
@@ -126,23 +126,18 @@ class Bus:
         async def on_close() -> None:
             closed.set()
 
-        self._last_error, self._credentials = None, Credentials(self._settings)
-        urls = (
-            (self._settings.get("NATS_URL") or await self._broker.url()).replace(",", " ").split()
-        )
-        if not all(url.startswith(("nats://", "tls://")) for url in urls):
-            raise invalid(
-                "IWF_NATS_URL is not understood.", "Write it as nats://HOST or tls://HOST."
-            )
+        self._last_error = None
+        addresses = self._settings.get("NATS_URL") or await self._broker.url()
+        self._cluster = Cluster(self._settings, addresses)
         await client.connect(
-            urls,
+            self._cluster.urls,
             error_cb=on_error,
             closed_cb=on_close,
             allow_reconnect=False,
             max_reconnect_attempts=1,
             reconnect_time_wait=0,
             ping_interval=10,
-            **self._credentials.options(),
+            **self._cluster.options(),
         )
         stream, reports = client.jetstream(), f"{self._name}_reports"
         for kind in ("orders", "reports"):

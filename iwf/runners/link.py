@@ -10,7 +10,7 @@ from http import HTTPStatus
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..api.runner import Runner
-from ..errors import Refusal
+from ..errors import Refusal, unavailable
 from . import protocol
 from .placement import Machine
 from .protocol import Call, Job, Order, Result, Status
@@ -73,6 +73,8 @@ class Link:
                 f"The runner {self.name} is already connected, from {self.status.host}.",
                 "Give each machine its own name and token: iwf runner add NAME",
             )
+        if self.machine_id not in (None, machine_id) and not self.silent:
+            raise unavailable(f"Another machine was the runner {self.name} a moment ago.", "")
         if not self.online:
             self.complaint = None
         self.machine_id, self.status, self.silent = machine_id, status, False

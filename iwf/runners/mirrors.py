@@ -16,6 +16,8 @@ from weakref import WeakValueDictionary
 from msgspec import Struct
 
 from ..access.keys import folder_mark
+from ..agents.service import Agents
+from ..api.events import Notice
 from ..api.task import Task
 from ..attachments.service import Attachments
 from ..engine.engine import Engine
@@ -24,6 +26,7 @@ from ..git import command as git
 from ..git.placed import write_whole
 from ..git.rewrite import set_files
 from ..git.worktree import Worktree
+from ..host.sandbox_git import git_folders
 from ..landing.copying import copyable
 from ..landing.setting_up import forget_set_up
 from ..tasks.service import Tasks
@@ -118,22 +121,28 @@ class Mirrors:
         self, task: Task, worktree: Worktree, record: Record, base: Files | None, ours: Files
     ) -> protocol.Sync:
         assert task.branch
-        repository, mentioned, copied = worktree.repository, [], []
+        repository, copied = worktree.repository, []
         workspace = self._engine.service(Workspaces).by_name[task.workspace]
         tip, user = await asyncio.gather(repository.find_branch(task.base), repository.user())
-        if not record.base:
-            named = _COMMIT.findall(self._engine.service(Tasks).prompt(task.id))[:_MOST_MENTIONED]
-            commits = named and await bundles.present(
-                repository, (f"{c}^{{commit}}" for c in named)
-            )
-            mentioned = [commit.partition("^")[0] for commit in commits]
+        mentioned = [] if record.base else await self._mentioned(task, worktree)
+        _, common = git_folders(worktree.path) or (None, worktree.git_folder)
+        shallow = file.read_text().split() if (file := common / "shallow").exists() else []
         if workspace.copy and not record.ahead:
             names = await copyable(worktree, workspace.copy)
             copied = await asyncio.to_thread(_read_all, repository.path, names)
         name = f"{workspace.name}-{folder_mark(self._engine.settings.home / workspace.path[1:])}"
         twin = protocol.Twin(task.id, record.key, name, task.branch, bool(task.sandbox))
         base_tip = tip or ours.heads[0]
-        return protocol.Sync(twin, base, ours, task.base, base_tip, mentioned, user, copied)
+        return protocol.Sync(
+            twin, base, ours, task.base, base_tip, mentioned, shallow, user, copied
+        )
+
+    async def _mentioned(self, task: Task, worktree: Worktree) -> list[str]:
+        """A judge's prompt, for one, names the commits of the attempts."""
+        named = _COMMIT.findall(self._engine.service(Tasks).prompt(task.id))[:_MOST_MENTIONED]
+        commits = [f"{commit}^{{commit}}" for commit in named]
+        found = commits and await bundles.present(worktree.repository, commits)
+        return [commit.partition("^")[0] for commit in found]
 
     async def _take_in(
         self, task: Task, worktree: Worktree, record: Record, ours: Files, synced: protocol.Synced
@@ -145,6 +154,10 @@ class Mirrors:
                 f"The runner {record.runner} named commits that it did not send.",
                 "No file was changed. Resume the task to try again.",
             )
+        if theirs.tree != ours.tree:
+            await bundles.refuse_if_huge(repository, ours.tree, theirs.tree)
+        if not record.base and (lacking := left_behind(worktree.path)):
+            self._engine.service(Agents).note(task.id, Notice(f"On a runner, {lacking}."))
         if synced.fresh:
             forget_set_up(worktree)
         # So that what a set-up placed there is kept out of the base's history, as it is here.
@@ -177,6 +190,15 @@ class Mirrors:
         self._folder.mkdir(exist_ok=True)
         write_whole(self._folder / f"{task_id}.json", protocol.encode(record))
         self.records[task_id] = record
+
+
+def left_behind(checkout: Path) -> str | None:
+    """What a bundle cannot carry of a repository."""
+    if (checkout / ".gitmodules").is_file():
+        return "submodules are empty"
+    attributes = checkout / ".gitattributes"
+    is_lfs = attributes.is_file() and b"filter=lfs" in attributes.read_bytes()
+    return "Git LFS files are pointers" if is_lfs else None
 
 
 def _inside(name: str) -> bool:

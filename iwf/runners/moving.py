@@ -69,7 +69,7 @@ def _destination(runners: "Runners", task: Task, choice: str | None) -> str | No
     reasons = {m.name: placement.unfit(m, task) or m.closed for m in others}
     if asked != LOCAL and (fit := [m for m in others if not reasons[m.name]]):
         return placement.least_busy(fit, Revision(runners.ledger.plan, 0).busy()).name
-    if task.runs_on and (asked == LOCAL or (asked == ANY and runners.has_runtime(task))):
+    if task.runs_on and (asked == LOCAL or (asked == ANY and runners.scheduling.has_runtime(task))):
         return None
     why = "".join(f" {name} {reason}." for name, reason in list(reasons.items())[:3])
     raise Refusal(

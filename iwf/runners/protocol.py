@@ -168,6 +168,8 @@ class Sync(Message):
     base_tip: Hash
     mentioned: list[Hash]
     """Other commits that the agent is told to look at."""
+    shallow: list[Hash]
+    """Where the history of a shallow clone ends."""
     user: str
     copied: list[Copied]
 

@@ -25,9 +25,9 @@ def process_of(runners: "Runners", link: Link, launch_id: str) -> RemoteProcess 
 
 
 def _held(launch: Launch, link: Link) -> RemoteProcess | None:
-    process = launch.process
-    held = isinstance(process, RemoteProcess) and process.link is link and not launch.closed
-    return process if held and isinstance(process, RemoteProcess) else None
+    if isinstance(process := launch.process, RemoteProcess) and process.link is link:
+        return None if launch.closed else process
+    return None
 
 
 def _launches(runners: "Runners", link: Link) -> Iterator[tuple[Launch, RemoteProcess]]:
@@ -71,6 +71,7 @@ def receive(runners: "Runners", runner_id: str, data: bytes) -> None:
                 if report.limit:
                     runners.engine.service(Guardrails).trip(process.task_id, report.limit)
                 process.end(report.status)
+                runners.following.want(process.task_id)  # after which the mirror needs no runner
         case protocol.Said() if (pending := link.calls.get(report.call)) and pending.on_text:
             pending.on_text(report.offset, report.text)
         case protocol.Changed(task_id):

@@ -216,7 +216,7 @@ class Relay(RunnerHandler, Socket):
         self._hang_up()
 
 
-@route("/runners/api/{_*}", audience="anyone", max_bytes=20_000_000)
+@route("/runners/api/{_*}", audience="anyone", max_bytes=4_000_000)
 class AgentsApi(RestHandler):
     """What `iwf` reaches from inside a remote agent: no more than from inside a local one."""
 

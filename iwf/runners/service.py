@@ -5,18 +5,13 @@ import logging
 import re
 import secrets
 import shlex
-import time
-from collections import Counter
 from contextlib import suppress
 from http import HTTPStatus
-from pathlib import Path
 from typing import TYPE_CHECKING
 
-from msgspec.structs import replace
 from sqlmodel import col, delete, select
 
 from ..access.keys import same
-from ..agents.runtimes import find_program, runtime_named
 from ..agents.service import Agents
 from ..api import runner as api
 from ..api.task import State, Task
@@ -24,24 +19,22 @@ from ..edits.service import Edits, Work
 from ..engine.engine import Engine
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid, missing
-from ..lifecycle.plan import Place, Revision
+from ..lifecycle.plan import Revision
 from ..lifecycle.transitions import CLOSED, WORKING
 from ..network.service import Network
-from ..roster.service import Roster
-from ..workspaces.service import Workspaces
 from . import moving, placement, protocol, reports
 from .choice import KEYWORDS, WORD
 from .following import Following
 from .link import Link
 from .mirrors import Mirrors
 from .remote_host import RemoteHost
+from .scheduling import Scheduling
 from .tables import RunnerRow
 
 if TYPE_CHECKING:
     from .bus import Bus
 
 SILENCE_SECONDS = 15
-_LOOK_FOR_RUNTIMES_SECONDS = 5
 _ON_LOOPBACK = (
     "iwf listens only on this computer. For another machine to reach it, turn on Network access "
     "in Settings, and put that address after --server."
@@ -64,13 +57,13 @@ class Runners(Service):
         self.machines: dict[str, placement.Machine] = {}
         self._bus: Bus | None = None
         self._closed = False
-        self._runtimes: dict[str | None, tuple[float, bool]] = {}
+        self.scheduling = Scheduling(engine, self.machines)
         self._known: dict[str, tuple[bool, bool]] = {}
         with engine.database.transaction() as session:
             for row in session.exec(select(RunnerRow)):
                 self._enrol(row)
         engine.remote_host = self.host
-        self.ledger.plan.place = self._place
+        self.ledger.plan.place = self.scheduling.place
 
     def open(self) -> None:
         self.ledger.watchers.append(self._attend)
@@ -79,7 +72,8 @@ class Runners(Service):
         ).spawn(process, start, *rest)
         self.engine.service(Edits).listeners.append(self._edited)
         for task in list(self.ledger.plan.tasks.values()):
-            if task.runs_on and (task.state not in CLOSED or task.id in self.mirrors.records):
+            held = task.state not in CLOSED or task.id in self.mirrors.records
+            if task.runs_on and (held or task.unreachable):
                 self._attend(task, task)
 
     def close(self) -> None:
@@ -209,29 +203,6 @@ class Runners(Service):
         if record := self.mirrors.records.get(task_id):
             self.mirrors.forget(task_id)
             self.host(record.runner).link.tell(protocol.Nudge())
-
-    def has_runtime(self, task: Task) -> bool:
-        looked_at, found = self._runtimes.get(task.runtime, (-1e9, False))
-        if time.monotonic() > looked_at + _LOOK_FOR_RUNTIMES_SECONDS:
-            found = False
-            with suppress(Refusal):
-                found = bool(find_program(runtime_named(task.runtime), self.engine.settings))
-            self._runtimes[task.runtime] = (time.monotonic(), found)
-        return found
-
-    def _place(self, task: Task, busy: Counter[str | None], room: bool) -> Place:
-        if not (self.machines or task.runner or task.runs_on):
-            return Place()
-        roster = self.engine.service(Roster)
-        workspace = self.engine.service(Workspaces).by_name[task.workspace]
-        agent = roster.by_name.get(task.agent or "")
-        secrets_go_along = workspace.copy or (agent and agent.env)
-        outside = Path(task.work_dir or "").is_absolute()
-        holds = bool(secrets_go_along or outside or task.profile or task.serves)
-        if not task.branch and roster.wants_sandbox(task, workspace):
-            task = replace(task, sandbox=True)
-        here = placement.Here(room, self.has_runtime(task), holds)
-        return placement.place(task, self.machines, busy, here)
 
     def _enrol(self, row: RunnerRow) -> Link:
         link = Link(self, row)

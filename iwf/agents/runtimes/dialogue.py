@@ -35,6 +35,8 @@ class Dialogue(Codec):
     cwd: str = ""
     mirror: str | None = None
     """The server's copy of a worktree that is on a runner, where its links can be followed."""
+    unmirrored: list[str] = []
+    """What git ignores there, and so may hold links that the mirror lacks."""
     readable: list[str] = []
     reserved: list[str] = []
     own_servers: list[str] = []

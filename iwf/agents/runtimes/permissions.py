@@ -51,7 +51,8 @@ def _within(codec: Dialogue, top: str, cwd: str, path: str) -> list[str] | None:
     if parts is None or not codec.mirror or top != codec.worktree:
         return parts
     there = Path(cwd, path)
-    if not there.is_relative_to(top):
+    unseen = any(there.is_relative_to(Path(top, name)) for name in codec.unmirrored)
+    if unseen or ".." in there.parts or not there.is_relative_to(top):
         return None
     return _below(codec.mirror, codec.mirror, f"./{there.relative_to(top)}")
 

@@ -9,16 +9,20 @@ from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import quote
 
+import msgspec
+from msgspec import Raw
 from msgspec.structs import replace
 
 from ...access.keys import AGENT_TOKEN, folder_mark
 from ...agents import starting
 from ...agents.codec import Start
 from ...agents.runtimes import find_program, runtime_named
+from ...agents.runtimes.dialogue import Dialogue
 from ...api.agent_choice import Limits
 from ...api.saved_agents import AgentSetup
 from ...client.server import SERVER_URL
 from ...errors import Refusal
+from ...git import command as git
 from ...host.environment import user_environment
 from ...host.local import Host
 from ...limits.meter import SAMPLE_SECONDS, Meter
@@ -28,6 +32,8 @@ from .options import Options
 from .shipping import Shipment
 from .twins import Twins
 from .uplink import Uplink
+
+_MOST_IGNORED = 1000
 
 
 class Launches:
@@ -96,9 +102,15 @@ class Launches:
         if limiter:
             (process.folder / "capped").touch()
         self._limit(self.shipments.get(job.launch) or self._follow(job.launch, {}), job.limits)
-        return starting.begin(
-            start, call, bool(limiter), AgentSetup(without=[*job.without, *values])
-        )
+        setup = AgentSetup(without=[*job.without, *values])
+        begun = starting.begin(start, call, bool(limiter), setup)
+        codec = msgspec.json.decode(begun.codec, type=runtime.codec)
+        if isinstance(codec, Dialogue):
+            listing = ("ls-files", "-oiz", "--exclude-standard", "--directory")
+            ignored = await git.attempt(Path(task.worktree or ""), *listing)
+            codec.unmirrored = ignored.names[:_MOST_IGNORED]
+            begun.codec = Raw(protocol.encode(codec))
+        return begun
 
     def _localised(self, job: protocol.Spawn, values: dict[str, str], folder: Path) -> Start:
         start, root = job.start, self._options.root

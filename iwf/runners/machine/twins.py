@@ -1,35 +1,30 @@
-"""A runner's cached clones, and the worktree that it keeps for each of its tasks."""
+"""The worktree that a runner keeps for each of its tasks."""
 
 import asyncio
 import logging
 import os
-import re
 import shutil
-import tempfile
-from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
 
 from ...api.task import Task
 from ...edits.events import FolderEvents
 from ...edits.watch import WorktreeWatch
-from ...errors import Refusal, too_large
+from ...errors import Refusal
 from ...git import command as git
 from ...git.placed import write_whole
-from ...git.repository import Repository
 from ...git.worktree import Worktree
 from ...host.local import Host
 from ...host.sandbox import confined
 from ...host.sandbox_git import release_branch
 from ...settings import Settings
-from .. import bundles, files, protocol
+from .. import files, protocol
 from ..protocol import Files, Sync, Twin
+from .clones import Clones
 from .uplink import Uplink
 
 _REST_SECONDS = 0.2
 _TRIES = 3
-# Large files stay pointers, as no bundle holds what they point at.
-_NO_LFS = {"process": "", "smudge": "cat", "clean": "cat", "required": "false"}
 log = logging.getLogger(__name__)
 
 
@@ -39,15 +34,14 @@ class Twins:
         self._records = settings.home / "twins"
         self._records.mkdir(exist_ok=True)
         self._events = FolderEvents()
-        self._fetching: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
-        self._users: dict[Path, str] = {}
+        self._clones = Clones(settings, uplink)
         self._watching: dict[str, asyncio.Task[None]] = {}
         self.by_task: dict[str, Twin] = {}
         for file in self._records.glob("*.json"):
             self._adopt(protocol.decode(file.read_bytes(), Twin))
 
     def worktree(self, twin: Twin) -> Worktree:
-        clone = Repository(self._settings.home / "clones" / f"{twin.repository}.git")
+        clone = self._clones.named(twin.repository)
         return Worktree(clone, self._settings.worktrees / twin.repository / twin.task)
 
     def attachments(self, task_id: str) -> Path:
@@ -55,15 +49,16 @@ class Twins:
 
     def as_task(self, twin: Twin) -> Task:
         """All that a host needs to know of it."""
-        place = str(self.worktree(twin).path)
-        facts = {"worktree": place, "branch": twin.branch, "sandbox": twin.sandbox}
-        return Task(id=twin.task, title="", workspace=twin.repository, base="", **facts)  # type: ignore[arg-type]
+        task = Task(id=twin.task, title="", workspace=twin.repository, base="")
+        task.worktree, task.branch = str(self.worktree(twin).path), twin.branch
+        task.sandbox = twin.sandbox
+        return task
 
     async def sync(self, call: str, job: Sync, busy: bool) -> protocol.Synced:
         twin, worktree = job.twin, self.worktree(job.twin)
         if (old := self.by_task.get(twin.task)) and old.key != twin.key:
             await self.retire(old)
-        await self._fetch(call, job, worktree.repository)
+        await self._clones.fetch(call, job)
         if fresh := not worktree.exists:
             result = await self._create(job, worktree)
         else:
@@ -71,7 +66,7 @@ class Twins:
         fresh |= await _copy_in(worktree, job.copied)
         clone, name = worktree.repository, f"{twin.task}/synced"
         if result != job.files:
-            await self._send(call, clone, job, result)
+            await self._clones.send(call, job, result)
         if fresh or result != job.base:
             await git.run(
                 clone.path, "update-ref", f"refs/iwf/{name}", await files.carrier(clone, result)
@@ -97,11 +92,9 @@ class Twins:
                 )
         await worktree.remove()
         confined.pop(worktree.path, None)
-        async with self._fetching[clone.path], clone.worktree_lock:
-            names = (f"{own}/synced", f"{own}/sent", f"refs/heads/{twin.branch}")
-            commands = "".join(f"delete {name}\n" for name in names).encode()
-            await git.attempt(clone.path, "update-ref", "--stdin", stdin=commands)
-            await git.attempt(clone.path, "gc", "--auto", "--quiet")
+        await self._clones.delete_refs(
+            clone, f"{own}/synced", f"{own}/sent", f"refs/heads/{twin.branch}"
+        )
         release_branch(clone.path, twin.branch)
         shutil.rmtree(self.attachments(twin.task), ignore_errors=True)
         (self._records / f"{twin.task}.json").unlink(missing_ok=True)
@@ -112,35 +105,11 @@ class Twins:
         if twin.sandbox:
             self._host.confine(self.as_task(twin))
 
-    async def _fetch(self, call: str, job: Sync, clone: Repository) -> None:
-        async with self._fetching[clone.path]:
-            if not (clone.path / "iwf-ready").exists():
-                await _make_clone(clone, job)
-                self._users.pop(clone.path, None)
-            base = job.base.heads if job.base else ()
-            if not await bundles.holds(clone, job.files, job.base_tip, *job.mentioned, *base):
-                tips = await git.run(clone.path, "for-each-ref", "--format=%(objectname)")
-                known = protocol.encode(sorted(set(tips.text.split())))
-                with tempfile.TemporaryDirectory(dir=self._settings.home) as folder:
-                    file = Path(folder, "bundle")
-                    await self._uplink.insist("POST", f"/calls/{call}/bundle", known, file)
-                    await bundles.read(clone, file)
-            if job.base_branch != job.twin.branch:
-                # Agents compare their work with it. The ref also keeps the history for next time.
-                await git.attempt(
-                    clone.path, "update-ref", f"refs/heads/{job.base_branch}", job.base_tip
-                )
-            user = re.fullmatch(r"(.*) <(.*)>", job.user)
-            if user and self._users.get(clone.path) != job.user:
-                await git.run(clone.path, "config", "--", "user.name", user[1])
-                await git.run(clone.path, "config", "--", "user.email", user[2])
-                self._users[clone.path] = job.user
-
     async def _create(self, job: Sync, worktree: Worktree) -> Files:
         write_whole(self._records / f"{job.twin.task}.json", protocol.encode(job.twin))
         self._adopt(job.twin)
         head = job.files.heads[0]
-        await worktree.create(head, job.twin.branch)
+        await self._clones.check_out(worktree, head, job.twin.branch)
         clean = Files((head,), await worktree.repository.tree_of(head) or "")
         if clean != job.files:
             with worktree.remodelling():
@@ -160,17 +129,6 @@ class Twins:
                 return await once()
         return await once()
 
-    async def _send(self, call: str, clone: Repository, job: Sync, result: Files) -> None:
-        theirs = await files.carrier(clone, job.files)
-        tip = await files.carrier(clone, result, theirs)
-        with tempfile.TemporaryDirectory(dir=self._settings.home) as folder:
-            file = Path(folder, "bundle")
-            await bundles.write(clone, file, f"{job.twin.task}/sent", tip, [theirs, job.base_tip])
-            if file.stat().st_size > protocol.MAX_BUNDLE_BYTES:
-                remedy = "Have the agent delete or ignore its large files."
-                raise too_large("The task's new work", protocol.MAX_BUNDLE_BYTES, remedy)
-            await self._uplink.insist("PUT", f"/calls/{call}/bundle", file.read_bytes())
-
     def _watch(self, twin: Twin) -> None:
         if twin.task not in self._watching:
             self._watching[twin.task] = asyncio.create_task(self._report_changes(twin))
@@ -185,15 +143,6 @@ class Twins:
                 await asyncio.sleep(_REST_SECONDS)
         finally:
             watch.close()
-
-
-async def _make_clone(clone: Repository, job: Sync) -> None:
-    clone.path.mkdir(parents=True, exist_ok=True)
-    hashes = f"--object-format={'sha1' if len(job.base_tip) == 40 else 'sha256'}"
-    await git.run(clone.path, "init", "-q", "--bare", hashes)
-    for name, value in _NO_LFS.items():
-        await git.run(clone.path, "config", f"filter.lfs.{name}", value)
-    (clone.path / "iwf-ready").touch()
 
 
 async def _copy_in(worktree: Worktree, copied: list[protocol.Copied]) -> bool:

@@ -167,7 +167,9 @@ class Uplink:
         except (msgspec.DecodeError, KeyError, TypeError):
             cause = f"{self._url} answered with the status {status}, and not as iwf does."
             remedy = "Check --server, and any proxy on the way."
-            return Refusal(cause, remedy, 503 if status in _PASSING else status)
+            # A proxy may say anything while the server is away.
+            passes = status in _PASSING or self._subject
+            return Refusal(cause, remedy, HTTPStatus.SERVICE_UNAVAILABLE if passes else status)
 
 
 class _Transport(WebSocketTransport):

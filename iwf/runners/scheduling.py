@@ -1,0 +1,57 @@
+"""Gathering the facts by which a task is placed."""
+
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..agents.runtimes import find_program, runtime_named
+from ..api.task import Task
+from ..engine.engine import Engine
+from ..errors import Refusal
+from ..lifecycle.plan import Place
+from ..roster.service import Roster
+from ..workspaces.service import Workspaces
+from . import placement
+from .mirrors import left_behind
+
+_FRESH_SECONDS = 5
+
+
+class Scheduling:
+    def __init__(self, engine: Engine, machines: dict[str, placement.Machine]) -> None:
+        self._engine, self._machines = engine, machines
+        self._looked_up: dict[str, tuple[float, bool]] = {}
+
+    def place(self, task: Task, busy: Counter[str | None], room: bool) -> Place:
+        if not (self._machines or task.runner or task.runs_on):
+            return Place()
+        roster = self._engine.service(Roster)
+        workspace = self._engine.service(Workspaces).by_name[task.workspace]
+        agent = roster.by_name.get(task.agent or "")
+        has_secrets = workspace.copy or (agent and agent.env)
+        needs_this_machine = task.profile or task.serves or Path(task.work_dir or "").is_absolute()
+        incomplete = self._look_up(workspace.path, lambda: left_behind(Path(workspace.path)))
+        holds = bool(has_secrets or needs_this_machine or incomplete)
+        if not task.branch and roster.wants_sandbox(task, workspace):
+            task = replace(task, sandbox=True)
+        here = placement.Here(room, self.has_runtime(task), holds)
+        return placement.place(task, self._machines, busy, here)
+
+    def has_runtime(self, task: Task) -> bool:
+        settings = self._engine.settings
+        return self._look_up(
+            task.runtime or "", lambda: find_program(runtime_named(task.runtime), settings)
+        )
+
+    def _look_up(self, key: str, look: Callable[[], object]) -> bool:
+        """Each queued task is placed at every change, which must not go to the disk each time."""
+        if key not in self._looked_up or time.monotonic() > self._looked_up[key][0]:
+            found = False
+            with suppress(Refusal, OSError):
+                found = bool(look())
+            self._looked_up[key] = (time.monotonic() + _FRESH_SECONDS, found)
+        return self._looked_up[key][1]
