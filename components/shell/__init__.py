@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import param
+from panel.io.state import state
 from panel.viewable import Children
 
 from iwf.api.operation import Gateway
@@ -40,6 +41,12 @@ def _offered() -> list[dict[str, Any]]:
         for screen, kind in screens().values()
         if getattr(kind, "also_without_task", False)
     ]
+
+
+def _count_as_loaded() -> None:
+    """Panel drops changes until the browser has drawn the whole page, which may speak sooner."""
+    if doc := state.curdoc:
+        state._connected[doc] = state._loaded[doc] = True
 
 
 class Showing(NamedTuple):
@@ -78,6 +85,7 @@ class Shell(View):
 
     @action
     async def arrange(self, wanted: dict[str, Any]) -> None:
+        _count_as_loaded()
         self.route = wanted["route"]
         self._showing = [Showing(*entry) for entry in wanted["showing"]]
         self._task_tabs, self._last_workspace = wanted["taskTabs"], wanted["lastWorkspace"]

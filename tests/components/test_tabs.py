@@ -2,6 +2,14 @@ from playwright.sync_api import expect
 
 from tests.support.gestures import button, card, drag, spot
 
+NEVER_READY = """
+const { send } = WebSocket.prototype;
+WebSocket.prototype.send = function (data) {
+  const ready = data.includes?.("document_ready");
+  window.withheld ||= ready;
+  send.call(this, ready ? '{"events":[]}' : data);
+};"""
+
 
 def tab(page, name):
     return page.get_by_role("tab", name=name)
@@ -92,3 +100,12 @@ def test_the_palette_finds_tasks_transcript_text_and_actions(own_iwf, repo, visi
     iwf.wait(planned, "awaiting_review")
     run("shortcuts")
     expect(page.get_by_role("dialog")).to_contain_text("Reply to the agent")
+
+
+def test_a_screen_opens_even_before_the_page_has_said_that_it_is_ready(iwf, repo, visit):
+    task = iwf.reviewed(repo, "echo crumb > a")
+    page = visit(iwf, f"?task={task.id}")
+    page.add_init_script(NEVER_READY)
+    page.reload()
+    expect(page.locator(".added-line")).to_have_text("crumb")
+    page.wait_for_function("window.withheld")
