@@ -3,6 +3,8 @@
 import asyncio
 import logging
 import os
+import posixpath
+import re
 import time
 from itertools import count
 from pathlib import Path
@@ -83,14 +85,15 @@ class Directives(Service):
         return result if isinstance(result, str) else "Done."
 
     async def _follow(self, name: str) -> None:
-        stirred, hidden = self._stirred[name], None
+        stirred, prepared = self._stirred[name], None
         while await stirred.wait():
             stirred.clear()
-            if workspace := next((w for w in self._teams.enrolled() if w.name == name), None):
+            if self._teams.has_team(name):
                 try:
-                    if hidden != workspace.path:
-                        await _hide_own_files(Path(hidden := workspace.path))
-                        (self._teams.folder(workspace) / FOLDER).mkdir(parents=True, exist_ok=True)
+                    folder = self._teams.folder(workspace := self._teams.workspace(name))
+                    if prepared != folder:
+                        await _hide_own_files(Path(workspace.path).resolve(), prepared := folder)
+                        (folder / FOLDER).mkdir(parents=True, exist_ok=True)
                     for path in self._waiting(workspace):
                         await self._take(workspace, path)
                 except (Refusal, OSError) as problem:
@@ -125,20 +128,24 @@ class Directives(Service):
             reason = None
         except Refusal as refusal:
             reason = str(refusal)
+        except Exception as fault:  # or this one file would stop all that come after it
+            log.exception("The directive %r failed", path)
+            reason = f"iwf failed: {fault!r}. The server's log has the details."
         if os.path.lexists(path):
             _file_away(path, reason)
             if reason:
                 title = f"The directive {path.name} failed"
                 self._teams.announce("problem", title, reason, team=workspace.name)
         with self.engine.database.transaction() as session:
-            session.exec(delete(DirectiveRow).where(col(DirectiveRow.path).startswith(f"{path} ")))
+            session.exec(delete(DirectiveRow).where(col(DirectiveRow.path) == ascii(str(path))))
 
     def _claim(self, path: Path) -> bool:
         """Returns whether this very file was claimed before. None is carried out twice."""
-        mark = f"{path} {path.stat().st_mtime_ns}"
+        claim = DirectiveRow(path=ascii(str(path)), written=path.stat().st_mtime_ns)
         with self.engine.database.transaction() as session:
-            claimed = session.get(DirectiveRow, mark) is not None
-            session.merge(DirectiveRow(path=mark))
+            earlier = session.get(DirectiveRow, claim.path)
+            claimed = earlier is not None and earlier.written == claim.written
+            session.merge(claim)
         return claimed
 
     async def _is_committed(self, workspace: Workspace, path: Path) -> bool:
@@ -181,11 +188,13 @@ def _file_away(path: Path, reason: str | None) -> None:
     path.rename(target)
 
 
-async def _hide_own_files(root: Path) -> None:
+async def _hide_own_files(root: Path, folder: Path) -> None:
     """From git, in this clone and its worktrees, without changing a file that is committed."""
     path = root / (await git.run(root, "rev-parse", "--git-path", "info/exclude")).text
     lines = path.read_text(errors="replace").splitlines() if path.exists() else []
-    if absent := [pattern for pattern in _OWN_FILES if pattern not in lines]:
+    place = re.sub(r"[][*?\\]", r"\\\g<0>", Path("/", folder.relative_to(root)).as_posix())
+    patterns = [f"/{FOLDER}/", *(posixpath.join(place, name) for name in _OWN_FILES)]
+    if absent := [pattern for pattern in patterns if pattern not in lines]:
         path.parent.mkdir(exist_ok=True)
         with path.open("a") as file:
             file.write("\n".join(["", "# The files of iwf's team", *absent, ""]))

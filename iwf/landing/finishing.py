@@ -61,7 +61,7 @@ class Finishing(Service):
             return False
         worktree = self._workspaces.worktree(task)
         await traces.end(worktree)
-        if task.step and await _untouched(worktree, task):
+        if task.run and task.step and await _untouched(worktree, task):
             same = {"head": task.start_commit, "fork_commit": task.start_commit}
             now = self._worktrees.record(
                 task, **same, files_changed=0, lines_added=0, lines_removed=0
@@ -71,7 +71,7 @@ class Finishing(Service):
         await worktree.repository.keep(f"{task.id}/latest", await worktree.snapshot())
         await tidy_for_commit(worktree, task)
         head = await worktree.commit(task.title)
-        if task.start_from or task.to_merge:
+        if task.to_merge or await worktree.repository.independent(head, *task.start_from) != [head]:
             if not await self._worktrees.take_in(self.ledger[task.id]):
                 return False
             (head,) = await worktree.heads()

@@ -43,6 +43,10 @@ class Resolving(Service):
         super().__init__(engine)
         self.ledger.rules.append(self._follow_tasks)
 
+    def open(self) -> None:
+        variables = self.engine.service(Roster).variables
+        variables.append(lambda task: {"IWF_OPS": "1"} if task.ops else {})
+
     def awaiting(self, actions: list[OpsAction]) -> list[OpsAction]:
         return [a for a in actions if a.task and self.ledger[a.task].state is State.DRAFT]
 

@@ -20,6 +20,10 @@ from ..settings import Settings
 
 # Sign-in, secrets and the network are for a person to manage.
 _GROUPS = {"task", "plan", "run", "workflow", "workspace", "agent", "runtime", "inbox", "queue"}
+_GROUPS |= {"spec", "ops"}
+# Every tool costs an agent tokens, so it gets these only if its task has the variable.
+_FOR_SOME = {"spec": "IWF_ROLE", "handoff": "IWF_ROLE", "ops": "IWF_OPS"}
+_AGENTS_ONLY = ("task.ask", "ops.report")
 _ALSO = {"task.log", "plan.propose", "run.wait"}
 _FOR_USERS = (
     "iwf runs coding agents in parallel, each in a git worktree of its own. Add or propose tasks, "
@@ -35,8 +39,10 @@ def _offered(declaration: Declaration, as_agent: bool) -> bool:
     name = declaration.name
     group = name.partition(".")[0]
     public = declaration.command or name in _ALSO or group == "workflow"
+    if as_agent and group in _FOR_SOME and _FOR_SOME[group] not in os.environ:
+        return False
     return public and (
-        declaration.for_agents if as_agent else group in _GROUPS and name != "task.ask"
+        declaration.for_agents if as_agent else group in _GROUPS and name not in _AGENTS_ONLY
     )
 
 

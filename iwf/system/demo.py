@@ -10,6 +10,7 @@ from ..lifecycle.transitions import CLOSED
 
 _FILES = {
     "README.md": "# Bakery\n\nA small shop, for trying out iwf.\n",
+    "specs/BAKE-1-gift-cards.md": "# Sell gift cards\n\nA card pays for any part of an order.\n",
     "prices.py": (
         'PRICES = {"loaf": 4.50, "bun": 1.20}\n\n\n'
         "def total(order: dict[str, int]) -> float:\n"
@@ -56,6 +57,7 @@ async def _make_repository(path: Path) -> None:
     for name, value in config.items():
         await git.run(path, "config", name, value)
     for name, text in _FILES.items():
+        (path / name).parent.mkdir(exist_ok=True)
         (path / name).write_text(text)
     await git.run(path, "add", "-A")
     await git.run(path, "commit", "-q", "--no-verify", "-m", "Open the bakery")

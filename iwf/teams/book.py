@@ -9,6 +9,7 @@ from sqlalchemy import ColumnElement, event
 from sqlmodel import Session, col, select, update
 
 from ..api.specs import Handoff
+from ..errors import missing
 from ..store.database import to_document
 from .records import Charter, SpecRecord
 from .tables import CharterRow, HandoffRow, SpecRow
@@ -24,7 +25,9 @@ def soon_after(session: Session, action: Callable[[], object]) -> None:
 
 
 def spec(session: Session, key: str) -> SpecRecord:
-    return _specs(session, col(SpecRow.key) == key)[0]
+    if not (found := _specs(session, col(SpecRow.key) == key)):
+        raise missing(f"The spec {key} is gone.", "Its workspace was removed.")
+    return found[0]
 
 
 def specs(session: Session, workspace: str | None, limit: int) -> list[SpecRecord]:

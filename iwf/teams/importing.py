@@ -62,12 +62,13 @@ class Importing(Service):
             except Refusal as refusal:
                 notes.append(f"Left out: {refusal}")
         self.engine.service(Register).sync(workspace)
-        self._teams.update(workspace.name, imported=notes)
+        self._teams.update(workspace.name, imported=notes, taken_over=True)
         return notes
 
     async def _installed(self, workspace: Workspace) -> None:
         """Only the first time: after that the settings are the user's."""
-        if workspace.name not in self._teams.by_workspace:
+        self._teams.enrol(workspace)  # anew, as its folder of handoffs may have moved
+        if not self._teams.of(workspace.name).taken_over:
             await self.take_over(ImportTeam(workspace.name))
         await self._teams.hire(workspace.name, self._teams.charter(workspace))
 

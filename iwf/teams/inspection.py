@@ -46,6 +46,7 @@ class Inspection(Service):
     def open(self) -> None:
         self._specs, self._gates = self.engine.service(Specs), self.engine.service(Gates)
         self._workspaces = self.engine.service(Workspaces)
+        self._swept: dict[str, int] = {}
         hooks = self.engine.service(LandingHooks)
         hooks.before_commit.append(self._file_away)
         # Before the gates, so that no test runs for a turn that goes back anyway.
@@ -77,10 +78,10 @@ class Inspection(Service):
         """None unless the task is its spec's current turn."""
         if not (task.spec and task.step):
             return None
+        spec = self._specs.record(task.spec)
+        if not spec.current or spec.current.task != task.id:
+            return None
         with self.engine.database.transaction() as session:
-            spec = book.spec(session, task.spec)
-            if not spec.current or spec.current.task != task.id:
-                return None
             taken = set() if spec.id else book.names(session, spec.workspace)
             charter = book.charter(session, spec.key)
         return Case(spec, charter, spec.current, self._workspaces.worktree(task), taken)
@@ -114,6 +115,15 @@ class Inspection(Service):
         spec, charter, turn, worktree, taken = case
         changed = paths_of(await changed_files(worktree.repository, task.fork_commit, task.head))
         strayed = _out_of_lane(case, changed)
+        if (
+            strayed
+            and all(map(lanes.is_litter, strayed))
+            and self._swept.get(task.id) != task.turns
+        ):
+            # Not worth a round with the agent. Without a verdict, it is finished anew.
+            self._swept[task.id] = task.turns
+            await traces.put_back(worktree, strayed, task.fork_commit)
+            return
         filed = [p for p in changed if lanes.is_filed(p, charter.config) and p not in strayed]
         files = intake.contents(worktree.path, filed) or await _ignored_handoffs(case)
         setbacks = []
@@ -186,7 +196,7 @@ async def _ignored_handoffs(case: Case) -> dict[str, bytes]:
         "--exclude-standard",
     )
     reply = await git.run(case.worktree.path, *listing, "--", case.charter.folder(case.spec.id))
-    return intake.contents(case.worktree.path, [name for name in reply.paths if "/." not in name])
+    return intake.contents(case.worktree.path, [name for name in reply.names if "/." not in name])
 
 
 async def _is_new(case: Case, name: str, task: Task) -> bool:

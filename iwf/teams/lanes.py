@@ -20,6 +20,10 @@ _INSTRUCTIONS = re.compile(r"(^|/)(agents|claude|gemini)(\.local)?\.md$", re.IGN
 _HAZARD = re.compile(
     r"migrat|secret|(^|/)\.env|\.dev\.vars|wrangler\.|\.sql$|schema", re.IGNORECASE
 )
+_LITTER = re.compile(
+    r"(^|/)((__pycache__|\.(pytest|mypy|ruff)_cache|\.nyc_output|node_modules)/|\.coverage$)"
+    r"|\.tsbuildinfo$"
+)
 _IN_WORDS = {
     PLANNER: "plans and specs, but no code",
     BUILDER: "code, tests and documents",
@@ -36,6 +40,11 @@ def in_words(role: Role) -> str:
 def is_filed(path: str, config: ProjectConfig) -> bool:
     """Whether it is a handoff, or a note beside one."""
     return within(path, [config.paths.handoffs]) and path.casefold().endswith(_NOTES)
+
+
+def is_litter(path: str) -> bool:
+    """What running the tests leaves behind, in a project that does not have git ignore it."""
+    return bool(_LITTER.search(path))
 
 
 def is_product(path: str, config: ProjectConfig) -> bool:

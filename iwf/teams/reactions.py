@@ -6,15 +6,24 @@ from ..agents.mailbox import post
 from ..api.gates import GateReport
 from ..api.specs import Setback
 from ..api.task import State, Task
+from ..engine.ledger import Change
 from ..gates.tables import GateRow
 from ..lifecycle.transitions import CLOSED, STALLED, Effect, Trigger
 from . import rails
 from .flow import Flow, Verdict
-from .records import SpecTurn
+from .records import DEPLOYER, SpecTurn
 
 _LONGEST_SETBACK = 4000
 _MOST_SETBACKS = 200
 _STANDING = STALLED - {State.RATE_LIMITED} | {State.IDLE}
+_NOTABLE = _STANDING | CLOSED | {State.AWAITING_REVIEW}
+
+
+def matters(change: Change, old: Task, task: Task) -> bool:
+    """A turn that only gets on with its work changes nothing for its spec."""
+    sent_back = (old.state, task.state) == (State.FINISHING, State.QUEUED)
+    moved = old.state is not task.state and not _NOTABLE.isdisjoint((old.state, task.state))
+    return sent_back or moved or (task.id, Effect.INTERRUPT) in change.effects
 
 
 def react(flow: Flow, old: Task, task: Task, verdict: Verdict | None) -> None:
@@ -52,11 +61,16 @@ def send_back(flow: Flow, setbacks: list[Setback], remedy: str) -> None:
     faults = "\n\n".join(setback.text for setback in setbacks)
     for setback in setbacks:
         _note(turn, Setback(setback.kind, setback.text, change.now))
+    if turn.role == DEPLOYER:
+        remedy = f"Do not deploy again. {remedy}"
     post(change.session, turn.task, f"iwf cannot pass your turn on.\n\n{faults}\n\n{remedy}")
-    if len(rounds) < rails.MAX_RETURNS:
+    # A shell command cannot be told that: all of it would run again.
+    redeploys = turn.role == DEPLOYER and change[turn.task].runtime == "command"
+    if len(rounds) < rails.MAX_RETURNS and not redeploys:
         change.report(turn.task, Trigger.CHECK_FAILED)
         return
-    cause = f"Its turn went back {len(rounds)} times, and is still wrong. {faults[:2000]}"
+    tried = f", though it went back {len(rounds)} times" if rounds else ""
+    cause = f"Its turn cannot be passed on{tried}. {faults[:2000]}"
     error = f"{cause}\nResume it or tell it what to do, or mend that yourself and finish."
     change.report(turn.task, Trigger.FAILED, error=error)
 

@@ -17,6 +17,8 @@ ENDS = (HUMAN, "none")
 
 class TeamRecord(TeamSettings, kw_only=True):
     continues_at: float | None = None
+    taken_over: bool = False
+    """Its IWO_ variables have been read."""
 
 
 class Role(Struct):

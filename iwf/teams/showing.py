@@ -73,7 +73,7 @@ def _of_turn(spec: SpecRecord, turn: SpecTurn, task: Task) -> tuple[SpecState, N
         return "waiting", "answer", task.question.text
     if turn.retry_at or (task.state is State.RATE_LIMITED and task.resumes_at):
         return "running", None, f"The {turn.role} will be tried again. {task.error or ''}".strip()
-    if task.state in RESTING:
+    if task.state in RESTING | {State.TODO}:
         return "waiting", "resume", task.error or f"The {turn.role} was stopped."
     return "running", None, task.waits_for
 

@@ -14,13 +14,14 @@ from ..engine.engine import Engine, calling_agent
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal, forbidden, invalid, missing
-from ..lifecycle.transitions import Effect, Trigger
+from ..lifecycle.transitions import Trigger
 from ..roster.service import Roster
 from ..workspaces.service import Workspaces
 from . import book, showing
 from .flow import Flow, Verdict
-from .reactions import react
-from .records import DEPLOYER, SpecRecord
+from .reactions import matters, react
+from .records import DEPLOYER, Charter, SpecRecord
+from .tables import SpecRow
 from .teams import Teams
 
 CONTINUE_SECONDS = 10
@@ -39,6 +40,8 @@ class Specs(Service):
         self.verdicts: dict[str, Verdict] = {}
         """By task, from its inspection until it is finished. A restart inspects it again."""
         self._retries = Alarms(self._retry)
+        with engine.database.transaction() as session:
+            self._open = {s.key: s for s in book.open_specs(session) if s.phase == "open"}
         # Before any service opens: one may find that an agent ended while no server ran.
         self.ledger.rules.append(self._follow_tasks)
 
@@ -46,16 +49,22 @@ class Specs(Service):
         self.engine.service(Roster).variables.append(self._variables)
         self.engine.service(Agents).contributors.append(self._reserve_deploy)
         self.ledger.watchers.append(self._task_changed)
-        with self.engine.database.transaction() as session:
-            for spec in book.open_specs(session):
-                self._time_retry(spec)
+        for spec in self._open.values():
+            self._time_retry(spec)
 
     def close(self) -> None:
         self._retries.close()
 
     def record(self, key: str) -> SpecRecord:
+        """As last stored, and only to be read."""
+        if key in self._open:
+            return self._open[key]
         with self.engine.database.transaction() as session:
             return book.spec(session, key)
+
+    def charter(self, key: str) -> Charter:
+        with self.engine.database.transaction() as session:
+            return book.charter(session, key)
 
     async def find(self, request: OnSpec) -> SpecRecord:
         """By its key, or by its id: the latest in the workspace, or outside one, in any."""
@@ -80,7 +89,7 @@ class Specs(Service):
         spec = book.spec(change.session, key)
         yield Flow(self, change, spec)
         book.save(change.session, spec)
-        book.once_stored(change.session, lambda: self.engine.changes.publish("specs", key))
+        book.once_stored(change.session, lambda: self._adopt(spec))
         book.soon_after(change.session, lambda: self._stored(spec))
 
     @contextmanager
@@ -149,10 +158,12 @@ class Specs(Service):
             raise
 
     def _follow_tasks(self, change: Change) -> None:
+        for deleted in (change.plan[key] for key, task in change.changed.items() if not task):
+            # Unless its workspace goes, and the spec with it.
+            if deleted.spec and change.session.get(SpecRow, deleted.spec):
+                raise Refusal(f"Task {deleted.id} is a spec's turn.", "Cancel the spec instead.")
         for old, task in change.pairs():
-            if not (old and task.spec and task.step):
-                continue
-            if old.state is not task.state or (task.id, Effect.INTERRUPT) in change.effects:
+            if old and task.spec and task.step and matters(change, old, task):
                 with self.flow(change, task.spec) as flow:
                     react(flow, old, task, self.verdicts.get(task.id))
 
@@ -161,6 +172,12 @@ class Specs(Service):
             self.engine.changes.publish("specs", new.spec)
             if old and old.state is not new.state:
                 self.verdicts.pop(new.id, None)
+
+    def _adopt(self, spec: SpecRecord) -> None:
+        self._open.pop(spec.key, None)
+        if spec.phase == "open":
+            self._open[spec.key] = spec
+        self.engine.changes.publish("specs", spec.key)
 
     def _stored(self, spec: SpecRecord) -> None:
         for listener in self.on_stored:
@@ -189,6 +206,5 @@ class Specs(Service):
     def _reserve_deploy(self, start: Start) -> None:
         """So that no other role passes the deploy gate by running the command itself."""
         if start.task.spec and start.task.step != DEPLOYER:
-            with self.engine.database.transaction() as session:
-                line = book.charter(session, start.task.spec).config.stack.deploy_command
+            line = self.charter(start.task.spec).config.stack.deploy_command
             start.reserved = [" ".join(line.split())] if line.strip() else []

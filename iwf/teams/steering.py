@@ -79,9 +79,7 @@ class Steering(Service):
             if unknown.status != 404 or not (adopted := await self._adopt(request)):
                 raise
             return adopted
-        with self.engine.database.transaction() as session:
-            charter = book.charter(session, spec.key)
-        await self._teams.hire(spec.workspace, charter)
+        await self._teams.hire(spec.workspace, self._specs.charter(spec.key))
         with self._specs.steering(spec.key) as flow:
             self._resume(flow, request.role, request.note)
         return self._specs.shown(spec.key)
@@ -204,13 +202,14 @@ class Steering(Service):
         if excess := flow.over_budget():
             raise Refusal(excess, "Raise it with: iwf team set --spec-budget N")
         if turn and turn.kind == "turn":
-            if change[turn.task].state not in PAUSED:
+            if change[turn.task].state not in PAUSED | {State.TODO}:
                 raise Refusal(f"The {turn.role} is at work on {spec.label}.", "Nothing to do.")
             if role == turn.role:
                 change.update(turn.task, max_cost=flow.hiring.money_for(change[turn.task]))
                 if note.strip():
                     post(change.session, turn.task, note)
-                return change.ask(turn.task, Trigger.RESUME)
+                begun = change[turn.task].state is not State.TODO
+                return change.ask(turn.task, Trigger.RESUME if begun else Trigger.START)
         if spec.result:
             _take_back(flow, change[spec.result])
         self._refuse_twin(change, spec)

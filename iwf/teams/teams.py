@@ -48,17 +48,22 @@ class Teams(Service):
     def workspace(self, name: str) -> Workspace:
         return self.engine.service(Workspaces).by_name[name]
 
+    def has_team(self, name: str) -> bool:
+        return name in self.by_workspace and name in self.engine.service(Workspaces).by_name
+
     def enrolled(self) -> list[Workspace]:
-        known = self.engine.service(Workspaces).by_name
-        return [known[name] for name in self.by_workspace if name in known]
+        return [self.workspace(name) for name in self.by_workspace if self.has_team(name)]
+
+    def enrol(self, workspace: Workspace) -> None:
+        self.update(workspace.name)
+        for listener in self.on_enrolled:
+            listener(workspace)
 
     async def find(self, reference: str | None) -> Workspace:
         """A workspace, which has a team from now on."""
         workspace = await self.engine.service(Workspaces).find(reference, register=True)
         if workspace.name not in self.by_workspace:
-            self.update(workspace.name)
-            for listener in self.on_enrolled:
-                listener(workspace)
+            self.enrol(workspace)
         return workspace
 
     def update(self, workspace: str, session: Session | None = None, **fields: Any) -> None:

@@ -88,7 +88,7 @@ class Watch(Service):
             "warnings": {spec.label: spec.warnings for spec in specs if spec.warnings},
         }
         try:
-            if workspace in {each.name for each in self._teams.enrolled()}:
+            if self._teams.has_team(workspace):
                 self._teams.write(
                     self._teams.workspace(workspace), ".audit/heartbeat.json", pretty(beat)
                 )
@@ -114,6 +114,8 @@ class Watch(Service):
                 flow.spec.health, flow.spec.health_due = list(results), False
                 if bad := [f"{each.url} {each.problem}." for each in results if each.problem]:
                     flow.tell("problem", f"Unhealthy after its deploy: {' '.join(bad)}")
+        except Refusal as refusal:  # it stays due, for the spec's next move or the next server
+            log.warning("The health of %s is not recorded: %s", spec.id, refusal)
         finally:
             self._checking.discard(spec.key)
 
@@ -123,7 +125,7 @@ class Watch(Service):
     async def _continue(self, name: str) -> None:
         """A crash in between repeats this, and then finds the new spec active."""
         team = self._teams.of(name)
-        if team.paused or not team.continues_at:
+        if team.paused or not team.continues_at or not self._teams.has_team(name):
             return
         try:
             if team.auto_continue and not self._teams.active_specs(name):

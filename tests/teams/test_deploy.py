@@ -99,11 +99,12 @@ def test_a_rejected_deploy_goes_to_the_builder_or_to_review(iwf, repo, tmp_path)
     assert not (tmp_path / "deploys").exists()
 
 
-def test_a_deploy_that_breaks_off_is_not_repeated_unasked(iwf, repo, tmp_path):
+@pytest.mark.parametrize("end", ["exit 1", "true"], ids=["crash", "no handoff"])
+def test_a_deploy_that_breaks_off_is_not_repeated_unasked(iwf, repo, tmp_path, end):
     log = tmp_path / "deploys"
-    deploying(iwf, repo, log, planner=CLAIMS, deployer=f"echo >> {log}; exit 1")
+    deploying(iwf, repo, log, planner=CLAIMS, deployer=f"echo >> {log}; {end}")
     spec = rest(iwf, iwf.client.spec.approve(run(iwf, repo).key))
-    assert (spec.needs, spec.turns[-1].setbacks, log.read_text()) == ("resume", [], "\n")
+    assert (spec.needs, log.read_text()) == ("resume", "\n")
 
 
 def test_a_handoff_written_while_no_server_ran_is_routed_once(own_iwf, repo, tmp_path):

@@ -262,3 +262,40 @@ def test_a_spec_that_cannot_start_is_refused(iwf, repo, fields, words):
     with pytest.raises(Refusal, match=words):
         iwf.client.spec.start(workspace=repo.path, **fields)
     assert iwf.client.spec.list(workspace=repo.path) == []
+
+
+def test_what_running_tests_leaves_behind_is_dropped_without_a_round(iwf, repo):
+    litter = "mkdir __pycache__; touch __pycache__/a.pyc .coverage"
+    team(iwf, repo, planner=handoff("reviewer"), reviewer=f"{litter}; {handoff('human')}")
+    spec = run(iwf, repo)
+    assert [kinds(turn) for turn in spec.turns] == [[], []]
+    assert all(file.path.startswith(HANDOFFS) for file in iwf.task.diff(spec.result).files)
+
+
+def test_a_turn_that_has_not_begun_cannot_be_lost(iwf, repo):
+    name = team(iwf, repo, planner=handoff("none"))
+    iwf.client.team.pause(workspace=name)
+    spec = iwf.client.spec.start("A-1", workspace=name)
+    with pytest.raises(Refusal, match="Cancel the spec instead"):
+        iwf.task.delete(spec.task)
+    iwf.task.abort(spec.task)
+    assert rest(iwf, spec).needs == "resume"
+    iwf.client.spec.resume(spec.key)
+    iwf.client.team.set(workspace=name, auto_deploy="always")
+    iwf.client.team.unpause(workspace=name)
+    assert rest(iwf, spec).state == "review"
+    iwf.client.spec.cancel(spec.key)
+
+    iwf.client.workspace.remove(name)
+    assert iwf.client.workspace.add(repo.path).name == name
+    assert iwf.client.team.show(workspace=name).auto_deploy == "ask"
+    assert iwf.client.spec.list(workspace=name) == []
+
+
+def test_the_demo_agent_plays_a_team_that_needs_no_set_up(own_iwf, repo):
+    repo.commit({"specs/D-1.md": "# Gift cards"})
+    own_iwf.client.workspace.add(repo.path, runtime="demo")
+    spec = rest(own_iwf, own_iwf.client.spec.next(workspace=repo.path))
+    assert (spec.id, spec.state, spec.rejections) == ("D-1", "review", 1)
+    names = [agent.name for agent in own_iwf.client.agent.list()]
+    assert names == ["Builder", "Planner", "Reviewer", "Tester"]

@@ -1,10 +1,11 @@
 """The demo agent's program: python demo_agent.py FILE TITLE. It speaks a little stream-json.
 
 Each message is noted in FILE. It asks a question if the message has the word "ask", and takes its
-time if the message has the word "slowly".
+time if the message has the word "slowly". In a team it plays its role.
 """
 
 import json
+import os
 import queue
 import re
 import sys
@@ -67,6 +68,31 @@ def work(text: str, file: Path, title: str) -> None:
     say(f"I wrote `{file.name}`. It is ready for your review.", pause)
 
 
+def play_role(role: str, prompt: str) -> None:
+    say(f"I am the {role}. I will read the spec and the handoffs, and then do my part.", 0.08)
+    spec = os.environ["IWF_SPEC"] or "".join(re.findall(r"(?m)^- (\S+): ", prompt)[:1]) or "none"
+    file = Path(os.environ["IWF_HANDOFF"].replace("SPEC-ID", spec))
+    outcome, target = "success", "".join(re.findall(r"after you is `(\S+)`", prompt)) or "human"
+    status: Json = {"notes": f"The demo {role} has done its part."}
+    if spec == "none":
+        target = "none"
+    elif role == "builder":
+        work(f"Built in turn {os.environ['IWF_SEQUENCE']}", Path(f"{spec}.md"), spec)
+        status["unresolvedIssues"] = ["Must set the DEMO_KEY secret in production"]
+    elif role == "reviewer" and not any(file.parent.glob("*-reviewer-*")):
+        outcome, target = "failed", "builder"
+        status["reviewFindings"] = {"blocking": [f"{spec}.md says nothing of an empty order."]}
+    now, sequence = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime()), os.environ["IWF_SEQUENCE"]
+    handoff = {
+        "metadata": {"specId": spec, "agent": role, "timestamp": now, "sequence": int(sequence)},
+        "status": {"outcome": outcome, **status},
+        "nextAgent": {"target": target, "action": "Take it from here."},
+    }
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(content := json.dumps(handoff, indent=2))
+    report_tool("Write", {"file_path": str(file), "content": content}, f"Wrote {file}")
+
+
 def listen() -> None:
     for line in map(json.loads, sys.stdin.buffer):
         if line["type"] == "user":
@@ -86,7 +112,10 @@ def main(name: str, title: str) -> None:
         emit("system", subtype="init", session_id="demo")
         free = {"demo": {"costUSD": 0}}
         try:
-            work(message["message"]["content"], Path(name), title)
+            if role := os.environ.get("IWF_ROLE"):
+                play_role(role, message["message"]["content"])
+            else:
+                work(message["message"]["content"], Path(name), title)
             emit("result", model_usage_since_last_result=free)
         except InterruptedError:
             emit("result", terminal_reason="aborted")

@@ -9,7 +9,10 @@ down_revision = "0001"
 
 def upgrade() -> None:
     op.create_table(
-        "directive", sa.Column("path", sa.String(), nullable=False), sa.PrimaryKeyConstraint("path")
+        "directive",
+        sa.Column("path", sa.String(), nullable=False),
+        sa.Column("written", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("path"),
     )
     op.create_table(
         "runner",
