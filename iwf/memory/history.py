@@ -86,6 +86,8 @@ def _episode(handoff: Handoff, title: str, earlier: list[Episode]) -> Episode:
     remarks = [*findings, *(("unresolved", issue) for issue in handoff.unresolved)]
     # A reviewer that lists no files has looked at the spec's.
     files = handoff.files or [path for episode in earlier for path in episode.files if remarks]
+    # Neo4j would refuse a larger number for ever, and with it all that comes after.
+    counts = {name: count for name, count in handoff.tests.items() if 0 <= count < 2**63}
     key = to_document([handoff.spec_key, handoff.number, handoff.received_at])
     return Episode(
         id=str(uuid.uuid5(uuid.NAMESPACE_OID, key)),
@@ -106,8 +108,8 @@ def _episode(handoff: Handoff, title: str, earlier: list[Episode]) -> Episode:
             Remark(severity, text[:MAX_FINDING]) for severity, text in remarks[:MAX_FINDINGS]
         ],
         files=list(dict.fromkeys(path.removeprefix("./") for path in files))[:MAX_FILES],
-        tests_passed=handoff.tests.get("passed"),
-        tests_failed=handoff.tests.get("failed"),
+        tests_passed=counts.get("passed"),
+        tests_failed=counts.get("failed"),
         task=handoff.task,
     )
 

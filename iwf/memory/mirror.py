@@ -98,7 +98,7 @@ class Mirror(Generic[SomeClient]):
         except ImportError:
             raise unavailable(
                 f"The {self._store} extra is not installed.",
-                f"Install iwf with it, as in: pipx install --force '.[{self._store}]'",
+                f"Install iwf with it, as by pipx install --force '.[{self._store}]' in a clone.",
             ) from None
         except Exception as error:  # the clients and their transports share no base class
             said = one_line(str(error).replace(secret, "…") if secret else str(error))[:300]

@@ -5,6 +5,8 @@ import logging
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from msgspec import Struct
@@ -35,6 +37,7 @@ if TYPE_CHECKING:
 
 STORES: tuple[Store, ...] = get_args(Store)
 OFFERED_FINDINGS = 10
+FIRST_ANSWER_SECONDS = 2
 ADVISED_ROLES = ("planner", "reviewer")
 log = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -195,8 +198,8 @@ class Memory(Service):
             self._settings, self._secrets, dropped = new, kept, self._secrets - kept
             if request != api.SetMemory(offer_findings=request.offer_findings):
                 self._connect()
-                for mirror in self._mirrors.values():
-                    mirror.wake()
+                with suppress(TimeoutError):  # so that the reply names a fault that shows at once
+                    await asyncio.wait_for(self._catch_up(), FIRST_ANSWER_SECONDS)
             self.engine.changes.publish("memory")
             for name in dropped:
                 await self._vault.set(name, None)
@@ -204,14 +207,22 @@ class Memory(Service):
 
     @handles(api.SyncMemory)
     async def sync(self, request: api.SyncMemory) -> api.MemoryStatus:
-        with self.engine.database.transaction() as session:
-            for store in self._mirrors if request.all else ():
-                owe_all(session, store, self._settings.only)
-        await asyncio.gather(*(mirror.catch_up() for mirror in self._mirrors.values()))
+        for store in STORES if request.all else ():
+            self._refill(store)
+        await self._catch_up()
         status = await self.show()
         if problems := [store.problem for store in status.stores if store.problem]:
             raise unavailable("\n".join(problems), "")
         return status
+
+    async def _catch_up(self) -> None:
+        await asyncio.gather(*(mirror.catch_up() for mirror in self._mirrors.values()))
+
+    def _refill(self, store: Store) -> None:
+        if mirror := self._mirrors.get(store):
+            with self.engine.database.transaction() as session:
+                owe_all(session, store, self._settings.only)
+            mirror.wake()
 
     def _connect(self) -> None:
         self.close()
@@ -219,6 +230,8 @@ class Memory(Service):
 
     def _mirror(self, store: Store) -> Mirror[Any]:
         settings, name = self._settings, _secret_name(self._settings, store)
+
+        loop = asyncio.get_running_loop()
 
         async def secret() -> str:
             return await self._vault.get(name) if name in self._secrets else ""
@@ -230,7 +243,8 @@ class Memory(Service):
                 return Graph(settings, secret)
             from .vectors import Vectors
 
-            return Vectors(settings, secret, self.engine.settings.home / "memory")
+            refill = partial(loop.call_soon_threadsafe, self._refill, store)
+            return Vectors(settings, secret, self.engine.settings.home / "memory", refill)
 
         address = address_of(settings, store)
         return Mirror(self.engine, store, address, secret, connect, self._threads[store])

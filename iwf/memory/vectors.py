@@ -51,7 +51,11 @@ def _ollama(url: str, model: str) -> Embed:
 
 
 class Vectors:
-    def __init__(self, settings: MemorySettings, key: str, folder: Path) -> None:
+    def __init__(
+        self, settings: MemorySettings, key: str, folder: Path, refill: Callable[[], object]
+    ) -> None:
+        """`refill` is called when the collection had to be made, as after a restore."""
+        self._refill = refill
         self._collection = settings.qdrant_collection
         self._model = settings.ollama_model or MODEL
         self._embed = (
@@ -93,7 +97,8 @@ class Vectors:
             for name, value in wanted.items()
         ]
         [vector] = self._embed([query])
-        self._prepare(len(vector))
+        if self._prepare(len(vector)):
+            raise unavailable("Qdrant had lost the history, and is getting it again.", "Try again.")
         found = self._client.query_points(
             self._collection, vector, query_filter=models.Filter(must=conditions), limit=limit
         )
@@ -102,13 +107,16 @@ class Vectors:
     def close(self) -> None:
         self._client.close()
 
-    def _prepare(self, size: int) -> None:
-        if not self._client.collection_exists(self._collection):
+    def _prepare(self, size: int) -> bool:
+        """Whether the collection is new."""
+        if is_new := not self._client.collection_exists(self._collection):
             shape = models.VectorParams(size=size, distance=models.Distance.COSINE)
             self._client.create_collection(self._collection, shape)
+            self._refill()
         held = self._client.get_collection(self._collection).config.params.vectors
         if getattr(held, "size", None) != size:
             raise Refusal(
                 f"The collection {self._collection} holds another model's vectors.",
                 "Name a new one: iwf memory set --qdrant-collection NAME",
             )
+        return is_new

@@ -188,7 +188,13 @@ async def approve_ops(scene: Scene) -> Dialog | str:
     if not steps:
         return "No manual step awaits approval."
     body = lines(*(shown(f"• {step.description or step.title}") for step in steps))
-    act = scene.calling(ops.ApproveOps(team.workspace))
+
+    async def act() -> None:
+        now = await scene.gateway.call(teams.ShowTeam(team.workspace))
+        if set(now.ops_awaiting) != {step.id for step in steps}:
+            raise Refusal("Other steps await approval by now.", "Press Esc, then o again.")
+        await scene.gateway.call(ops.ApproveOps(team.workspace))
+
     return Confirm(f"Let an agent take these steps in {team.workspace}?", body, "approves", act)
 
 

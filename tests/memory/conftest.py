@@ -19,7 +19,11 @@ class History:
         roles = {
             "builder": f"{build}; {handoff('reviewer', action='Review the café checkout')}",
             "reviewer": once(reject, handoff("tester", "approved")),
-            "tester": handoff("human", action="Shipping labels print on the warehouse printer"),
+            "tester": handoff(
+                "human",
+                action="Shipping labels print on the warehouse printer",
+                deliverables={"testsStatus": {"passed": 2**63 + 1}},
+            ),
         }
         self.workspace = team(iwf, repo, **roles | scripts)
 

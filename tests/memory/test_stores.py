@@ -1,17 +1,21 @@
 import json
 import os
+import shutil
 import socket
+import subprocess
 import zlib
 
 import pytest
 
 from iwf.api.memory import MemorySettings, SetMemory
 from iwf.errors import Refusal
+from iwf.memory import graph
 from iwf.memory.iwo import memory_settings
 from iwf.memory.settings import changed
 from tests.support.bolt import Neo4j
-from tests.support.instance import eventually
+from tests.support.instance import ROOT, eventually
 from tests.support.local_http import serving
+from tests.support.programs import absent, program
 from tests.support.repo import Repo
 
 # What a download needs of this machine: the hub's settings and the certificates. Never a token.
@@ -67,6 +71,13 @@ def test_ollama_embeds_and_a_new_model_gets_the_whole_history(own_iwf, repo, his
             found = made.search("warehouse printer", meaning=True)
             assert (found[0].role, len(found), asked[-1]) == ("tester", 6, ("/api/embed", model))
 
+        own_iwf.kill()
+        shutil.rmtree(own_iwf.home / "memory")
+        own_iwf.start()
+        with pytest.raises(Refusal, match="getting it again"):
+            made.search("printer", meaning=True)
+        eventually(lambda: len(made.search("printer", meaning=True)) == 6)
+
 
 def test_neo4j_catches_up_after_being_down_and_after_a_crash(own_iwf, repo, history_of):
     memory, made = own_iwf.client.memory, history_of(own_iwf, repo)
@@ -93,6 +104,20 @@ def test_neo4j_catches_up_after_being_down_and_after_a_crash(own_iwf, repo, hist
                 memory.graph("NONSENSE")
     assert "s3cret" not in own_iwf.run("memory", "show", "--json").stdout + own_iwf.log
     assert b"s3cret" not in b"".join(f.read_bytes() for f in own_iwf.home.glob("iwf.db*"))
+
+
+def test_the_cypher_passes_the_analyser_of_neo4j():
+    analyser = ROOT / ".tools/cypher/node_modules/@neo4j-cypher/language-support"
+    if not analyser.exists():
+        absent("Neo4j's analyser is not installed; run scripts/install-cypher")
+    script = """const { lintCypherQuery } = require("@neo4j-cypher/language-support");
+    const lint = (query) => lintCypherQuery(query, { parameters: { episodes: [] } }).diagnostics;
+    console.log(JSON.stringify(process.argv.slice(1).map((q) => lint(q).map((d) => d.message))));"""
+    queries = [graph.WRITE.replace("e.files", "typo.files"), graph.WRITE, *graph.INDEXES]
+    said = subprocess.check_output(
+        [program("node"), "-e", script, *queries], cwd=analyser.parents[2]
+    )
+    assert json.loads(said) == [["Variable `typo` not defined"], [], [], [], []]
 
 
 def test_a_password_does_not_follow_to_another_address(own_iwf):

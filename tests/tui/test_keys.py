@@ -123,10 +123,18 @@ async def test_the_keys_of_a_team(iwf, repo):
         await tui.see("● critical", "DNS record")
         iwf.client.ops.resolve(workspace=name)
         await tui.see("awaits approval", "o approve ops")
+        await tui.press("o")
+        await tui.see("y approves")
+        iwf.client.ops.add("You must set the secret KEY", workspace=name)
+        iwf.client.ops.resolve(workspace=name)
+        await tui.press("y")
+        await tui.see("Other steps await approval")
+        await tui.press("escape")
+        await tui.until(lambda: tui.screen.count("awaits approval") == 2)
         await tui.do("o", "• You must create the DNS record", "y")
         assert shown().ops_awaiting == []
         await tui.do("f", "marks it done", "y")
-        await tui.see("No manual step is open.")
+        await tui.see("Ops (1)")
 
 
 def test_in_a_real_terminal_an_agents_text_drives_nothing(iwf, repo):

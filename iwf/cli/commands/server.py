@@ -63,7 +63,9 @@ def status(as_json: bool, yes: bool) -> None:
     settings = Settings()
     _refuse_agents(settings)
     if not (server := running_server(settings)):
-        raise Refusal(f"No server runs for {settings.home}.", "Start one with: iwf")
+        demo = settings.home / "demo"
+        beside = f"The demo runs, with IWF_HOME={demo}. " if running_server(Settings(demo)) else ""
+        raise Refusal(f"No server runs for {settings.home}.", f"{beside}Start one with: iwf")
     show(server, as_json)
 
 
