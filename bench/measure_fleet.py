@@ -1,6 +1,8 @@
 """Fifty runner processes and two hundred jobs at once, all on this machine. It takes minutes."""
 
 import os
+import shlex
+import sys
 import time
 from contextlib import ExitStack
 
@@ -15,10 +17,14 @@ from .rig import rig
 RUNNERS = int(os.environ.get("RUNNERS", 50))
 SLOTS, LINES, LINES_A_SECOND = 4, 100, 5
 # Each waits for the others, so that all of them print at once.
-JOB = (
-    "echo ready; cat {gate}; "
-    f"for n in $(seq {LINES}); do echo $n; sleep {1 / LINES_A_SECOND}; done; echo $n > $IWF_TASK"
-)
+JOB = f"""import os, sys, time
+print("ready", flush=True)
+open(sys.argv[1]).read()
+for n in range(1, {LINES} + 1):
+    print(n, flush=True)
+    time.sleep({1 / LINES_A_SECOND})
+open(os.environ["IWF_TASK"], "w").close()
+"""
 
 
 class Meter:
@@ -32,7 +38,7 @@ class Meter:
     def read(self):
         seconds = time.monotonic() - self.began
         shares = (100 * (b - a) / seconds for a, b in zip(self.before, self.used(), strict=True))
-        return " / ".join(f"{share:.0f} %" for share in shares) + f" of a core, for {seconds:.0f} s"
+        return " / ".join(f"{share:.1f} %" for share in shares) + f" of a core, for {seconds:.0f} s"
 
 
 def until_all(iwf, state):
@@ -48,7 +54,9 @@ def measure():
             name = f"r{number}"
             machines.append(RunnerMachine(iwf, iwf.folder / name, name, f"--max-jobs={SLOTS}"))
             stack.callback(machines[-1].close)
-            machines[-1].start()
+            machines[-1].launch()
+            if number % 5 == 4 or number == RUNNERS - 1:
+                eventually(lambda: all("Connected" in each.log for each in machines), 120)
         own = (psutil.Process(iwf.process.pid), *engines_of(iwf))
         meter = Meter(*own)
         time.sleep(6)
@@ -56,7 +64,7 @@ def measure():
 
         os.mkfifo(gate := iwf.folder / "gate")
         held, meter = os.open(gate, os.O_RDWR), Meter(*own)
-        line = JOB.format(gate=gate)
+        line = shlex.join(["exec", sys.executable, "-I", "-S", "-c", JOB, str(gate)])
         tasks = [iwf.add(repo, command=line, runner="remote") for _ in range(RUNNERS * SLOTS)]
         until_all(iwf, "running")
         for task in tasks:

@@ -9,7 +9,7 @@ from .measure_start import start_seconds, wait_for_spare
 from .measure_streaming import WATCH
 from .rig import page_of, rig
 
-FILES, STARTS, AGENTS, SECONDS = 5000, 5, 4, 5
+FILES, STARTS, AGENTS, SECONDS = 5000, 3, 4, 4
 _SPARE_SECONDS = 3
 
 
@@ -31,14 +31,22 @@ def starts(iwf, repo):
 
 
 def lines(iwf, repo):
-    tasks = [iwf.wait(iwf.add(repo, "50", runner="far"), "running") for _ in range(AGENTS)]
+    for runner in ("local", "far"):
+        yield from lines_from(runner, iwf, repo)
+
+
+def lines_from(runner, iwf, repo):
+    tasks = [iwf.wait(iwf.add(repo, "50", runner=runner), "running") for _ in range(AGENTS)]
     with page_of(iwf, f"?task={tasks[0].id}") as page:
         page.get_by_role("log").wait_for()
         page.wait_for_timeout(_SPARE_SECONDS * 1000)
         page.get_by_role("log").evaluate(WATCH)
         page.wait_for_timeout(SECONDS * 1000)
         cuts = statistics.quantiles(page.evaluate("delays"), n=20)
-    label = f"Remote line to pixels, {AGENTS} agents at 50 lines/s, p50 / p95"
+    for task in tasks:
+        iwf.task.abort(task.id)
+    where = "here" if runner == "local" else "on a runner"
+    label = f"Line to pixels, {AGENTS} agents {where} at 50 lines/s, p50 / p95"
     yield label, f"{cuts[9]:.0f} / {cuts[18]:.0f} ms"
 
 

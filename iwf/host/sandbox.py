@@ -46,7 +46,9 @@ class Hookless:
     """For a worktree whose files come from another machine: git runs no hook there."""
 
     def for_git(self, env: Mapping[str, str]) -> list[str]:
-        return ["env", "GIT_CONFIG_PARAMETERS='core.hooksPath=/dev/null' 'core.fsmonitor=false'"]
+        no_hooks = "GIT_CONFIG_PARAMETERS='core.hooksPath=/dev/null' 'core.fsmonitor=false'"
+        # Its .lfsconfig could name any address to download from.
+        return ["env", no_hooks, "GIT_LFS_SKIP_SMUDGE=1"]
 
 
 class Sandbox:

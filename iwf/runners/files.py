@@ -23,6 +23,12 @@ async def look(worktree: Worktree) -> Files:
     return Files(tuple(heads), tree)
 
 
+async def at_head(worktree: Worktree) -> Files:
+    """For one that has just been checked out."""
+    head, tree = (await git.run(worktree.path, "rev-parse", "HEAD", "HEAD^{tree}")).text.split()
+    return Files((head,), tree)
+
+
 async def carrier(repository: Repository, files: Files, *also: str) -> str:
     """A commit from which all of `files` and `also` can be reached."""
     parents = [word for head in dict.fromkeys((*files.heads, *also)) for word in ("-p", head)]

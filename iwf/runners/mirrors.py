@@ -92,10 +92,17 @@ class Mirrors:
         }
         return re.sub("|".join(map(re.escape, theirs)), lambda path: theirs[path[0]], text)
 
+    async def may_have_changed(self, task: Task) -> bool:
+        """Since the sync as it was prepared. Only a set-up and a merge come after that."""
+        workspaces, record = self._engine.service(Workspaces), self.records.get(task.id)
+        if not (record and record.base) or workspaces.by_name[task.workspace].setup:
+            return True
+        return tuple(await workspaces.worktree(task).heads()) != record.base.heads
+
     async def sync(
-        self, task: Task, link: Link, give_up: Callable[[], object], always: bool = True
+        self, task: Task, link: Link, give_up: Callable[[], object], pristine: bool
     ) -> None:
-        """Hold the task's turn. Unless `always`, the runner is asked only if a side has changed."""
+        """Hold the task's turn. The files of a `pristine` mirror need not be looked at."""
         workspaces = self._engine.service(Workspaces)
         if not (task.worktree and (worktree := workspaces.worktree(task)).exists):
             return
@@ -105,11 +112,9 @@ class Mirrors:
         born = (worktree.path / ".git").stat().st_mtime_ns
         if record.incoming and record.born == born:
             await self._complete(task, worktree, record)
-        ours, base = await files.look(worktree), record.base
+        ours, base = await (files.at_head if pristine else files.look)(worktree), record.base
         if record.born != born:
             base = ours if record.ahead else None
-        if not always and ours == base:
-            return
         job = Pending(task.id, await self._job(task, worktree, record, base, ours))
         synced = await link.call(job, protocol.Synced, give_up)
         if self.records.get(task.id) is not record:

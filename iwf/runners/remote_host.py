@@ -74,16 +74,18 @@ class RemoteHost(Host):
     async def catch_up(self, task: Task, before: Effect | None) -> None:
         if before in _NEED_NO_FILES:
             return
+        # `task` is as it was before its worktree was prepared. A new one holds only its commit.
+        pristine = not (task.start_commit or task.to_merge)
         # Even with nothing to do, so that no sync is under way while an effect works on the files.
         async with self.mirrors.turn_of(task.id):
             task = self.engine.ledger[task.id]
             starts = task.state is State.STARTING
             try:
                 if before is Effect.LAUNCH:
-                    if starts:
-                        await self._sync(task, always=False)
+                    if starts and await self.mirrors.may_have_changed(task):
+                        await self._sync(task)
                 elif self.mirrors.is_ahead(task.id) or (starts and not before):
-                    await self._sync(task)
+                    await self._sync(task, pristine)
             except GivenUp:
                 if starts:
                     self._refuse_if_revoked(task)
@@ -185,8 +187,8 @@ class RemoteHost(Host):
             codec.mirror = task.worktree
         return replace(begun, codec=Raw(protocol.encode(codec)))
 
-    async def _sync(self, task: Task, always: bool = True) -> None:
-        await self.mirrors.sync(task, self.link, lambda: self.gives_up(task.id), always)
+    async def _sync(self, task: Task, pristine: bool = False) -> None:
+        await self.mirrors.sync(task, self.link, lambda: self.gives_up(task.id), pristine)
 
     def _refuse_if_revoked(self, task: Task) -> None:
         if self.link.revoked:

@@ -4,7 +4,8 @@ import asyncio
 import json
 import logging
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,7 +18,7 @@ from ..access.keys import same
 from ..attachments.service import Attachments
 from ..errors import Refusal, forbidden, missing
 from ..git.repository import Repository
-from ..web.handlers import Handler, Socket, signed_out
+from ..web.handlers import Handler, Socket, client_address
 from ..web.rest import RestHandler
 from ..web.routes import route
 from ..web.site import Caller
@@ -34,12 +35,25 @@ _CHUNK_BYTES = 1024 * 1024
 log = logging.getLogger(__name__)
 
 
+@contextmanager
+def _counting_wrong(handler: Handler, token: str) -> Iterator[None]:
+    try:
+        yield
+    except Refusal:
+        address, wrong = client_address(handler.request), handler.site.wrong_tokens
+        wrong.check(address)
+        wrong.failed(address, token)
+        log.warning("A runner or its agent, at %s, gave a wrong or revoked token.", address)
+        raise
+
+
 class RunnerHandler(Handler):
     def prepare(self) -> None:
         headers = self.request.headers
         self.runners = self.engine.service(Runners)
         token = headers.get("Authorization", "").removeprefix("Bearer ")
-        self.host: RemoteHost = self.runners.authenticate(token)
+        with _counting_wrong(self, token):
+            self.host: RemoteHost = self.runners.authenticate(token)
         self.machine_id = headers.get(protocol.MACHINE_HEADER, "")[:100]
         if (version := headers.get(protocol.VERSION_HEADER, "")[:40]) != protocol.VERSION:
             refusal = Refusal(
@@ -132,7 +146,8 @@ class Bundles(Receiver):
             await self.send_path(file)
 
     async def put(self, call: str) -> None:
-        await bundles.read_untrusted(self._job(call)[1], bytes(self.body))
+        bundle, self.body = bytes(self.body), bytearray()
+        await bundles.read_untrusted(self._job(call)[1], bundle)
 
     def _job(self, call: str) -> tuple[protocol.Sync, Repository]:
         self.check_machine()
@@ -217,6 +232,7 @@ class Relay(RunnerHandler, Socket):
 
 
 @route("/runners/api/{_*}", audience="anyone", max_bytes=4_000_000)
+@stream_request_body
 class AgentsApi(RestHandler):
     """What `iwf` reaches from inside a remote agent: no more than from inside a local one."""
 
@@ -226,7 +242,12 @@ class AgentsApi(RestHandler):
         task_id = given.partition(".")[0]
         record = runners.mirrors.records.get(task_id)
         host = runners.hosts.get(record.runner) if record else None
-        if not (host and same(given, host.agent_pass(task_id))):
-            raise signed_out("This agent's task is no longer on its runner.")
+        with _counting_wrong(self, given):
+            if not (host and same(given, host.agent_pass(task_id))):
+                cause = "This agent's task is no longer on its runner."
+                raise Refusal(cause, "", HTTPStatus.UNAUTHORIZED)
         self.caller = Caller(agent=task_id)
         self.request.path = self.request.path.removeprefix("/runners")
+
+    def data_received(self, chunk: bytes) -> None:
+        self.request.body += chunk

@@ -1,7 +1,6 @@
 """Adding and revoking runners, placing tasks on them, and taking in what they report."""
 
 import hashlib
-import logging
 import re
 import secrets
 import shlex
@@ -39,7 +38,10 @@ _ON_LOOPBACK = (
     "iwf listens only on this computer. For another machine to reach it, turn on Network access "
     "in Settings, and put that address after --server."
 )
-log = logging.getLogger(__name__)
+_UNENCRYPTED = (
+    "That address is not encrypted. Unless it is Tailscale's or the network is yours alone, use "
+    "HTTPS: whoever is on the way could read your code, and run commands on the runner."
+)
 
 
 def _digest(token: str) -> str:
@@ -67,6 +69,7 @@ class Runners(Service):
 
     def open(self) -> None:
         self.ledger.watchers.append(self._attend)
+        self.ledger.stamps.append(self.scheduling.keep_results_remote)
         self.engine.service(Agents).spawn_remotely = lambda process, start, *rest: self.host(
             start.task.runs_on or ""
         ).spawn(process, start, *rest)
@@ -102,8 +105,6 @@ class Runners(Service):
             return host
         if host:
             host.link.turn_away("It gave a wrong token. Paste the whole line again.")
-        else:
-            log.warning("A runner was turned away: its token is wrong, or was revoked.")
         raise Refusal(
             "The server does not know this runner's token: it is wrong, or was revoked.",
             "Get a new one on the server: iwf runner add NAME",
@@ -137,7 +138,8 @@ class Runners(Service):
         start = shlex.join(
             ["iwf", "runner", "start", "--server", network.best_url(), "--name", name]
         )
-        note = None if network.urls() else _ON_LOOPBACK
+        note = _UNENCRYPTED if network.best_url().startswith("http:") else None
+        note = note if network.urls() else _ON_LOOPBACK
         return api.NewRunner(name, token, f"IWF_RUNNER_TOKEN={token} {start}", note)
 
     @handles(api.ListRunners)

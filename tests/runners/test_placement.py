@@ -6,7 +6,7 @@ from iwf.api.task import Task
 from iwf.errors import Refusal
 from iwf.runners.choice import checked_runner
 from iwf.runners.placement import Here, Machine, place
-from tests.support import workflows
+from tests.support import teams, workflows
 from tests.support.instance import eventually
 from tests.support.programs import stand_in
 
@@ -113,3 +113,23 @@ def test_no_custom_and_root_confine_a_runner(own_hub, new_runner, repo, tmp_path
     run = workflows.start(iwf, repo, workflows.step("a", "Do it"), agents=[outside])
     failed = workflows.reach(iwf, run, "a", "failed")
     assert "outside the runner's root" in iwf.task.show(failed.task_id).error
+
+
+def test_a_task_with_secrets_leaves_only_if_it_is_told_to(hub, far, repo):
+    hub.client.config.set(max_agents=1)
+    hub.client.agent.add("keeper", command=":", env={"MY_TOKEN": "hunter2"})
+    busy = hub.add(repo, command="sleep 300")
+    assert hub.add(repo, agent="keeper").state == "queued"
+    assert hub.add(repo, agent="keeper", runner="any").runs_on == "far"
+    hub.task.discard(busy.id)
+
+
+def test_a_teams_roles_work_on_a_runner(hub, far, repo):
+    repo.write({"specs/A-1-login.md": "# A-1: Log in by link\n\nSend a link.\n"})
+    name = teams.team(hub, repo)
+    for role in ("builder", "tester"):
+        hub.client.agent.edit(f"{role} of {name}", runner="far")
+    spec = teams.run(hub, repo)
+    assert [hub.task.show(turn.task).runs_on for turn in spec.turns] == [None, "far", None, "far"]
+    assert hub.json("spec", "merge", spec.key)["state"] == "merged"
+    assert repo.read("A-1.txt") == "2\n"

@@ -18,6 +18,7 @@ import trustme
 
 from iwf.errors import Refusal
 from tests.support.instance import ROOT, eventually
+from tests.support.programs import program
 from tests.support.proxy import HOST, free_port, listens, tls_proxy
 from tests.support.runners import engines_of, nats_server
 
@@ -180,3 +181,21 @@ def test_a_runner_as_a_service(own_hub, new_runner, repo):
         far.run("runner", "uninstall", "--name", "far")
     eventually(lambda: far.shown.state == "unreachable")
     assert not (unit.exists() or (far.data / "token").exists())
+
+
+def test_the_compose_example_is_valid_and_nats_accepts_its_configuration(tmp_path):
+    compose = program(str(ROOT / ".tools" / "release" / "bin" / "docker-compose"))
+    line = [
+        compose,
+        "-f",
+        ROOT / "docs/examples/compose.cluster.yaml",
+        "--profile=runner",
+        "config",
+    ]
+    env = {"HOME": tmp_path, "IWF_REPOSITORIES": tmp_path, "NATS_PASSWORD": "secret"}
+    project = json.loads(subprocess.check_output([*line, "--format=json"], env=env))
+    assert "engine" not in project["services"]["runner"]["networks"]
+    (conf := tmp_path / "conf").write_text(
+        project["configs"]["cluster"]["content"].replace("$$", "$")
+    )
+    subprocess.run([nats_server(), "-t", "-c", conf], env={"NODE": "nats1"}, check=True)

@@ -12,6 +12,7 @@ from iwf.errors import Refusal
 from iwf.git.repository import Repository
 from iwf.runners import bundles, protocol
 from iwf.runners.gateway import Gateway, Subjects, Trespass
+from tests.support import workflows
 from tests.support.instance import eventually
 from tests.support.repo import Repo
 
@@ -114,3 +115,13 @@ def test_a_small_tree_that_stands_for_huge_files_is_refused(repo, tmp_path):
     tree = repo.git("hash-object", "-w", "-t", "tree", raw)
     with pytest.raises(Refusal, match="over the limit of 2000 MB"):
         asyncio.run(bundles.refuse_if_huge(Repository(repo.path), repo.tip("HEAD^{tree}"), tree))
+
+
+def test_a_workflows_result_is_checked_on_the_runner_until_it_is_merged(hub, far, repo, tmp_path):
+    trail = tmp_path / "trail"
+    hub.client.workspace.add(repo.path, check="sh check.sh")
+    script = f"echo 'echo ${{WHERE:-server}} >> {trail}' > check.sh"
+    run = workflows.finish(hub, repo, workflows.step("a", script, runner="far"))
+    assert trail.read_text() == "far\n"
+    hub.client.run.merge(run.id)
+    assert trail.read_text() == "far\nserver\n"

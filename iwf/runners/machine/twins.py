@@ -108,10 +108,8 @@ class Twins:
     async def _create(self, job: Sync, worktree: Worktree) -> Files:
         write_whole(self._records / f"{job.twin.task}.json", protocol.encode(job.twin))
         self._adopt(job.twin)
-        head = job.files.heads[0]
-        await self._clones.check_out(worktree, head, job.twin.branch)
-        clean = Files((head,), await worktree.repository.tree_of(head) or "")
-        if clean != job.files:
+        await self._clones.check_out(worktree, job.files.heads[0], job.twin.branch)
+        if (clean := await files.at_head(worktree)) != job.files:
             with worktree.remodelling():
                 await files.apply(worktree, job.twin.branch, clean, job.files, staged=True)
         return job.files
