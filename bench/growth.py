@@ -82,7 +82,9 @@ def rest(iwf):
     while True:
         before = cpu_seconds(iwf)
         time.sleep(0.6)
-        if cpu_seconds(iwf) - before < 0.03 and all(p.name() != "git" for p in server.children()):
+        if cpu_seconds(iwf) - before < 0.03 and all(
+            p.name() != "git" for p in server.children(True)
+        ):
             return
 
 

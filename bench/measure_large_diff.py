@@ -1,6 +1,7 @@
 from .growth import compare, cost, interfaces, megabytes, reads, rest, screens
 from .rig import rig
 
+SLOW = True
 EDIT = "sed -i.old '1,20s/value/edited/' pkg*/*.py; rm pkg*/*.old"
 
 

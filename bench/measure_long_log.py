@@ -1,6 +1,8 @@
 from .growth import compare, cost, interfaces, megabytes, reads, restart, screens
 from .rig import rig
 
+SLOW = True
+
 
 def scenario(size):
     with rig(files=20) as (iwf, repo):

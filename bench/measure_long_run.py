@@ -6,6 +6,8 @@ from .growth import compare, cost, interfaces, megabytes, reads, restart, screen
 from .measure_workflows import chain
 from .rig import rig
 
+SLOW = True
+
 
 def scenario(size):
     with rig(files=20) as (iwf, repo):

@@ -6,6 +6,7 @@ from pathlib import Path
 from .growth import compare, cost, interfaces, megabytes, reads, rest, restart, screens
 from .rig import helpers_of, rig
 
+SLOW = True
 SECONDS = 5
 
 

@@ -3,6 +3,7 @@
 from .growth import compare, cost, interfaces, megabytes, reads, rest, restart, screens
 from .rig import page_of, rig
 
+SLOW = True
 CHAIN, REPEATS = 5, 20
 SCREENS = ("board", "inbox", "overview", "merges", "workspaces")
 

@@ -13,6 +13,8 @@ from .growth import Cost, cost, megabytes, reads, rest, restart, screens
 from .measure_start import start_seconds
 from .rig import median_seconds, rig
 
+SLOW = True
+
 
 def _until_conflicts(iwf, task, count):
     eventually(lambda: len(iwf.task.show(task.id).conflicts_with) == count, 120)

@@ -66,9 +66,9 @@ def main(cache, products, trials):
                 found, fault = _attempt(name, trial, installed, sample.path)
                 figures[name] |= found
                 said = ", ".join(f"{key} {value:.3g}" for key, value in found.items())
-                took = f"{time.monotonic() - start:.0f} s"
-                click.echo(f"{name}, {trial} ({took}): {said} {fault}", err=True)
-                if not fault:
+                took = time.monotonic() - start
+                click.echo(f"{name}, {trial} ({took:.0f} s): {said} {fault}", err=True)
+                if not fault or took > TRIAL_SECONDS:
                     break
     click.echo(markdown(figures))
 

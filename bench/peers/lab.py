@@ -121,8 +121,8 @@ class Lab:
             )
             context = chromium.new_context(base_url=url, **browser.DESK)
             context.set_default_timeout(LOAD_SECONDS * 1000)
-            self.product.sign_in(context)
-            yield context.new_page()
+            self.product.sign_in(page := context.new_page())
+            yield page
 
     def load(self, page, path, wanted):
         """The first load, which fills the browser's cache: seconds until `wanted` shows."""

@@ -53,7 +53,7 @@ class Product:
         for title in titles:
             self.add(title)
 
-    def sign_in(self, context):
+    def sign_in(self, page):
         pass
 
     def diff(self, task):
@@ -72,8 +72,10 @@ class Iwf(Product):
     def start(self, task):
         self.iwf.task.start(task)
 
-    def sign_in(self, context):
-        context.request.get(self.server.login_url, max_redirects=0)
+    def sign_in(self, page):
+        page.goto(self.server.login_url)
+        page.get_by_role("main").wait_for()
+        page.goto("about:blank")
 
     def log(self, task):
         return f"/?task={task}"

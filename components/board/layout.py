@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from itertools import count
 from math import floor, sqrt
 from statistics import fmean
@@ -12,6 +13,7 @@ COLUMN, ROW = 316, 124
 _SWEEPS = 3
 _CHAIN_GAP = 0.25
 _ROWS_IN_VIEW = 7
+_SHAPES_REMEMBERED = 128
 
 Position = tuple[float, float]
 
@@ -30,7 +32,7 @@ def layered(
     places = {key: place for key, place in (saved or {}).items() if key in after}
     _gather(graph, places)
     chains = [
-        _arrange(graph, sorted(chain, key=age.__getitem__))
+        _arrange(after, sorted(chain, key=age.__getitem__))
         for chain in nx.weakly_connected_components(graph)
         if chain.isdisjoint(places)
     ]
@@ -69,35 +71,46 @@ def _gather(graph: "nx.DiGraph[str]", places: dict[str, Position]) -> None:
             reached.append(key)
 
 
-def _layers(graph: "nx.DiGraph[str]", chain: list[str]) -> list[list[str]]:
+def _arrange(after: Mapping[str, Iterable[str]], chain: list[str]) -> dict[str, Position]:
+    index = {key: number for number, key in enumerate(chain)}
+    shape = tuple(tuple(index[key] for key in after[later] if key in index) for later in chain)
+    return dict(zip(chain, _arrange_shape(shape), strict=True))
+
+
+def _layers(graph: "nx.DiGraph[int]") -> list[list[int]]:
     """Each card is as late as its successors allow, which keeps arrows short."""
-    part: nx.DiGraph[str] = nx.DiGraph()
-    part.add_nodes_from(chain)
-    part.add_edges_from((key, later) for key in chain for later in graph.succ[key])
-    generations = list(nx.topological_generations(part))
-    column: dict[str, int] = {}
+    generations = list(nx.topological_generations(graph))
+    column: dict[int, int] = {}
     for number, generation in reversed(list(enumerate(generations))):
         for key in generation:
             column[key] = min((column[later] - 1 for later in graph.succ[key]), default=number)
-    layers: list[list[str]] = [[] for _ in generations]
-    for key in chain:
+    layers: list[list[int]] = [[] for _ in generations]
+    for key in graph:
         layers[column[key]].append(key)
     return layers
 
 
-def _arrange(graph: "nx.DiGraph[str]", chain: list[str]) -> dict[str, Position]:
-    """Sweeps back and forth, moving each card towards the middle of its neighbours."""
-    layers = _layers(graph, chain)
+@lru_cache(_SHAPES_REMEMBERED)
+def _arrange_shape(shape: tuple[tuple[int, ...], ...]) -> list[Position]:
+    """Sweeps back and forth, moving each card towards the middle of its neighbours.
+
+    `shape` has each card's predecessors by number. An edit leaves all other chains' as they are.
+    """
+    graph: nx.DiGraph[int] = nx.DiGraph()
+    graph.add_nodes_from(range(len(shape)))
+    graph.add_edges_from((source, key) for key, sources in enumerate(shape) for source in sources)
+    layers = _layers(graph)
     rows = {key: float(row) for layer in layers for row, key in enumerate(layer)}
     forth = [(layer, graph.pred) for layer in layers[1:]]
     back = [(layer, graph.succ) for layer in layers[-2::-1]]
-    sweeps = _SWEEPS if len(chain) > len(layers) else 0
+    sweeps = _SWEEPS if len(shape) > len(layers) else 0
     for layer, neighbours in (forth + back) * sweeps + forth:
         wanted = {key: fmean([rows[n] for n in neighbours[key]] or [rows[key]]) for key in layer}
         layer.sort(key=wanted.__getitem__)
         rows |= zip(layer, _spread([wanted[key] for key in layer]), strict=True)
     top = min(rows.values())
-    return {key: (n, rows[key] - top) for n, layer in enumerate(layers) for key in layer}
+    columns = {key: number for number, layer in enumerate(layers) for key in layer}
+    return [(columns[key], rows[key] - top) for key in graph]
 
 
 def _spread(wanted: list[float]) -> list[float]:

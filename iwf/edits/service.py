@@ -65,7 +65,8 @@ class Edits(Service):
         known = self.work.get(task.id)
         if known and (known.tree, known.fork) == (tree, fork):
             return known._replace(commit=commit)
-        return Work(commit, tree or commit, fork, await changed_files(repository, fork, commit))
+        tree = tree or commit
+        return Work(commit, tree, fork, await changed_files(repository, fork, tree))
 
     def _reconsider(self, old: Task | None, new: Task | None) -> None:
         task = new or old

@@ -1,11 +1,11 @@
 """Waiting for a worktree's files to change, and for a repository's branches to move."""
 
 import asyncio
-import os
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from pathlib import Path
 
 from ..git import command as git
+from ..git.ignoring import ignored_among
 from .events import FolderEvents, subfolders
 
 _SETTLE_SECONDS = 0.05
@@ -42,13 +42,19 @@ class WorktreeWatch:
             elif len(paths) <= _MOST_TO_ASK_ABOUT:
                 if len(self._ignored) > _MOST_TO_REMEMBER:
                     self._ignored.clear()
-                self._ignored |= await self._ignored_among(paths)
-            edits = [is_folder for path, is_folder in paths.items() if path not in self._ignored]
+                self._ignored |= await ignored_among(self._root, paths)
+            edits = paths.keys() - self._ignored
+            folders = [path for path in edits if paths[path]]
             if not (self._root / ".git").exists():
                 self.close()
-            elif any(edits) or not self._scanned:
-                await self._scan()
+            elif not (self._scanned and all((self._root / path).is_dir() for path in folders)):
+                # A folder that has moved away has taken its watches along.
+                self._events.watch(self._root, self._note)
+                self._ignored.clear()
+                await self._scan([""])
                 return
+            elif folders:
+                await self._scan(folders)
             if edits or poked:
                 return
 
@@ -61,31 +67,21 @@ class WorktreeWatch:
             self._paths[path] = is_folder
             self._woken.set()
 
-    async def _scan(self) -> None:
-        self._events.watch(self._root, self._note)
-        self._ignored.clear()
+    async def _scan(self, found: list[str]) -> None:
+        """Watch these folders and all below them."""
+        self._scanned = False
         listing = await git.attempt(self._root, "ls-tree", "-rdz", "--name-only", "HEAD")
-        tracked, level = set(listing.paths), [""]
-        while level:
-            below: list[str] = []
+        tracked = {"", *listing.paths}
+        while found:
+            ignored = await ignored_among(self._root, set(found) - tracked, "--no-index")
+            level, found = [folder for folder in found if folder not in ignored], []
             for number, folder in enumerate(level):
                 # Watched before it is listed, so that no new folder falls in between.
                 self._events.include(self._root, folder)
-                below += subfolders(self._root, folder)
+                found += subfolders(self._root, folder)
                 if number % _FOLDERS_AT_A_TIME == 0:
                     await asyncio.sleep(0)
-            ignored = await self._ignored_among(set(below) - tracked, "--no-index")
-            level = [folder for folder in below if folder not in ignored]
         self._scanned = True
-
-    async def _ignored_among(self, paths: Collection[str], *options: str) -> set[str]:
-        if not paths:
-            return set()
-        # With ./ in front, a name that starts with a colon is only a name.
-        names = os.fsencode("".join(f"./{path}\0" for path in paths))
-        args = ("check-ignore", "-z", "--stdin", *options)
-        reply = await git.attempt(self._root, *args, stdin=names)
-        return {name.removeprefix("./") for name in reply.paths}
 
 
 async def watch_branches(

@@ -71,9 +71,13 @@ async def run(
     """Run git, and refuse with its own words if it fails."""
     reply = await attempt(folder, *args, env=env, stdin=stdin)
     if not reply.ok:
-        cause = f"git {args[0]} failed in {folder}:\n{reply.complaint}"
+        cause = f"git {_verb(args)} failed in {folder}:\n{reply.complaint}"
         raise Refusal(cause, "Mend that, then try again.")
     return reply
+
+
+def _verb(args: tuple[str | Path, ...]) -> str | Path:
+    return _verb(args[2:]) if args[0] == "-c" else args[0]
 
 
 def _execute(
@@ -101,7 +105,7 @@ def _execute(
     except subprocess.TimeoutExpired:
         os.killpg(process.pid, signal.SIGTERM)
         raise Refusal(
-            f"git {args[0]} did not finish within {seconds:g} seconds in {folder}.",
+            f"git {_verb(args)} did not finish within {seconds:g} seconds in {folder}.",
             "A hook, a signer or a remote may be stuck. Mend that, then try again.",
         ) from None
     return Reply(process.returncode, stdout, stderr)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple
 from ..api.review import ChangedFile
 from ..errors import missing, too_large
 from . import command as git
+from .answers import remembered
 from .repository import Repository
 
 MAX_TEXT_BYTES = 20_000_000
@@ -21,6 +22,7 @@ _STATUS: dict[str, Literal["added", "deleted", "renamed"]] = {
 }
 
 
+@remembered
 async def changed_files(repository: Repository, old: str, new: str) -> list[ChangedFile]:
     args = ("diff-tree", "-r", "-z", "-M", "--raw", "--numstat", "--ignore-submodules=none")
     return list(parse_changes((await git.run(repository.path, *_LIMIT, *args, old, new)).names))

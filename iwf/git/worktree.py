@@ -23,6 +23,7 @@ IWF_AUTHOR = {
     for field, value in (("NAME", "iwf"), ("EMAIL", "iwf@localhost"))
 }
 FROM_INPUT = ("--pathspec-from-file=-", "--pathspec-file-nul")
+_ON_ALL_CORES = ("-c", "checkout.workers=0")
 _CONFLICT_MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 
 
@@ -114,7 +115,8 @@ class Worktree:
         await self.create(commit)
 
     async def move_to(self, commit: str) -> None:
-        await git.run(self.path, "reset", "-q", "--hard", "--no-recurse-submodules", commit)
+        reset = ("reset", "-q", "--hard", "--no-recurse-submodules", commit)
+        await git.run(self.path, *_ON_ALL_CORES, *reset)
         await self._follow(commit)
 
     async def begin_branch(self, branch: str) -> None:
@@ -183,10 +185,12 @@ class Worktree:
 
     async def snapshot(self) -> str:
         """A commit that holds the files as they are now: HEAD itself if nothing is pending."""
-        tree, heads = await asyncio.gather(self.tree(), self.heads())
-        if len(heads) == 1 and [tree] == await self._ask(f"{heads[0]}^{{tree}}"):
-            return heads[0]
-        parents = [word for head in heads for word in ("-p", head)]
+        describe = ("rev-list", "-1", "--no-commit-header", "--format=%H %T", "HEAD", "--")
+        tree, described = await asyncio.gather(self.tree(), git.run(self.path, *describe))
+        (head, committed), merging = described.text.split(), self.merging
+        if tree == committed and not merging:
+            return head
+        parents = [word for parent in (head, *merging) for word in ("-p", parent)]
         args = ("commit-tree", "--no-gpg-sign", *parents, "-m", _SNAPSHOT_SUBJECT, tree)
         return (await git.run(self.path, *args, env=IWF_AUTHOR)).text
 

@@ -3,6 +3,7 @@
 import heapq
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
+from operator import is_
 from typing import Any, NamedTuple
 
 import networkx as nx
@@ -60,6 +61,7 @@ class Plan:
         self.tasks: dict[str, Task] = {}
         self.graph: nx.DiGraph[str] = nx.DiGraph()
         self.by_state: defaultdict[State, set[str]] = defaultdict(set)
+        self._shown: dict[str, tuple[list[Task], Task]] = {}
         for task in tasks:
             self.adopt(task.id, task)
 
@@ -74,6 +76,7 @@ class Plan:
             self.graph.remove_edges_from((source, task_id) for source in old.after)
         if task is None:
             self.tasks.pop(task_id, None)
+            self._shown.pop(task_id, None)
             self.graph.remove_nodes_from([task_id])
             return
         self.tasks[task_id] = task
@@ -85,8 +88,20 @@ class Plan:
         return next(filter(None, (gate(task, working) for gate in self.gates)), None)
 
     def show(self, task_id: str) -> Task:
-        """The task with the fields that follow from its state and its neighbours'."""
+        """The task with the fields that follow from its state and its neighbours'.
+
+        Every open page holds all tasks, so one copy serves them all until its sources change.
+        """
         task = self[task_id]
+        sources = [task, *filter(None, map(self.tasks.get, task.after))]
+        if task.state is State.QUEUED or any(source.rivals for source in sources):
+            return self._completed(task)  # which depends on more than those
+        known = self._shown.get(task_id)
+        if not (known and all(map(is_, known[0], sources))):
+            known = self._shown[task_id] = sources, self._completed(task)
+        return known[1]
+
+    def _completed(self, task: Task) -> Task:
         verbs, waits_for = verbs_for(task), None
         if task.state is State.QUEUED:
             full = f"Waits for a free slot: {self.max_agents} agents may work at once."

@@ -76,10 +76,11 @@ class Radar(Service):
 
     async def _edited(self, task_id: str, _: Work) -> None:
         task = self.ledger[task_id]
-        self._outdate((task.workspace, task.base))
+        if not task.step:
+            self._outdate((task.workspace, task.base))
 
     def _task_changed(self, old: Task | None, new: Task | None) -> None:
-        if old and new and old.branch and _standing(old) != _standing(new):
+        if old and new and old.branch and not new.step and _standing(old) != _standing(new):
             self._outdate((new.workspace, new.base))
 
     def _branch_moved(self, workspace: str, branch: str | None) -> None:

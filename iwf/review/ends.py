@@ -8,6 +8,7 @@ from pathlib import Path
 from ..api.task import Task
 from ..errors import Refusal, missing
 from ..git import command as git
+from ..git.ignoring import ignored_among
 from ..git.repository import Repository
 from ..git.worktree import Worktree
 from ..landing.fork import fork_of
@@ -25,6 +26,7 @@ class LiveTree:
         self._scratch = tempfile.TemporaryDirectory(prefix="iwf-")
         self._real: Path | None = None
         self._copied: tuple[int, int, int] | None = None
+        self._staged = ""
         self._turn = asyncio.Lock()
 
     async def read(self) -> str:
@@ -40,21 +42,23 @@ class LiveTree:
                 )
             status = self._real.stat()
             version = status.st_ino, status.st_mtime_ns, self._worktree.placed.version
-            if self._copied != version or not index.exists():
+            env = {"GIT_INDEX_FILE": str(index)}
+            if self._copied != version or not index.exists() or await self._has_strayed(env):
                 index.parent.mkdir(mode=0o700, exist_ok=True)  # the system may have tidied it away
                 shutil.copy2(self._real, index)
-                self._copied = version
-            env = {"GIT_INDEX_FILE": str(index)}
-            await self._forget_ignored(env)
+                self._copied = None
+                if (staged := await git.attempt(folder, "write-tree", env=env)).ok:
+                    self._copied, self._staged = version, staged.text
             await self._worktree.stage(env)
             return (await git.run(folder, "write-tree", env=env)).text
 
-    async def _forget_ignored(self, env: dict[str, str]) -> None:
-        """Start afresh if a file that was added here has since come to be ignored."""
-        args = (self._worktree.path, "ls-files", "-z", "--cached", "-i", "--exclude-standard")
-        ours = (await git.run(*args, env=env)).stdout
-        if self._real and ours and ours != (await git.run(*args)).stdout:
-            shutil.copy2(self._real, env["GIT_INDEX_FILE"])
+    async def _has_strayed(self, env: dict[str, str]) -> bool:
+        """Whether a file that only one of the two indexes has is ignored by now."""
+        folder = self._worktree.path
+        compare = ("diff-index", "--cached", "-z", "--name-only", "--diff-filter=AD", self._staged)
+        if not (differing := await git.attempt(folder, *compare, env=env)).ok:
+            return True
+        return bool(await ignored_among(folder, differing.paths, "--no-index"))
 
     def __del__(self) -> None:
         self._scratch.cleanup()

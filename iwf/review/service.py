@@ -6,6 +6,7 @@ import re
 import secrets
 import time
 from collections.abc import Awaitable, Callable
+from copy import copy
 from functools import lru_cache
 from typing import cast
 
@@ -65,6 +66,7 @@ class Review(Service):
             own_or_undone = own | await self._untouched_by_base(task, fork, files)
             files = [file for file in files if file.path in own_or_undone]
             paths = [path for file in files for path in (file.path, file.old_path) if path]
+        files = [copy(file) for file in files]  # to be marked and sorted
         shown = api.Diff(task.id, old, new, files)
         if task.state is State.AWAITING_REVIEW and task.head:
             shown.edited = await repository.tree_of(task.head) != now

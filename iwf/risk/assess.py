@@ -9,10 +9,9 @@ from typing import get_args
 from ..api.review import ChangedFile
 from ..api.risk import Level, Reason, Risk, Rules
 from ..project.config import looks_like_test
-from .content import Blobs, Findings
+from .content import NOTHING, Blobs, Findings
 
 LEVELS: tuple[Level, ...] = get_args(Level)
-_NOTHING = Findings([], 0, 0)
 _CI = re.compile(
     r"^\.(github/(workflows|actions)|circleci|buildkite|ci|gitea|forgejo|woodpecker|husky|githooks)/"
     r"|(^|/)(\.(gitlab-ci|travis|drone|pre-commit-config)|(azure|bitbucket)-pipelines|lefthook)"
@@ -39,7 +38,7 @@ def assess(
     """`checks` are the shell lines that the task must pass."""
     if not files:
         return Risk(None, [])
-    found = [(file, findings.get((file.old_blob, file.new_blob), _NOTHING)) for file in files]
+    found = [(file, findings.get((file.old_blob, file.new_blob), NOTHING)) for file in files]
     patterns = _compiled(rules)
     run = {posixpath.normpath(word) for word in re.findall(r"[^\s;&|<>()'\"=]+", " ".join(checks))}
     tests_lost = sum(content.tests_gained for _, content in found) < 0

@@ -7,6 +7,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from ..git import command as git
+from ..git.answers import remembered
 from ..git.repository import Repository
 
 _TOKENS = {
@@ -51,14 +52,20 @@ class Findings(NamedTuple):
 
 
 Blobs = tuple[str | None, str | None]
+NOTHING = Findings([], 0, 0)
+_MOST_BLAND = 20_000
+_bland: set[bytes] = set()
+"""Pairs of blobs that gave nothing away. An edit then costs a scan of its own file only."""
 
 
+@remembered
 async def read_findings(repository: Repository, old: str, new: str) -> dict[Blobs, Findings]:
-    """By each text file's old and new blob."""
+    """By each text file's old and new blob. Those that give nothing away are left out."""
     patch = await git.run(repository.path, *_PATCH, old, new)
     return await asyncio.to_thread(_parse, patch.stdout)
 
 
+@remembered
 async def secrets_in_commits(repository: Repository, fork: str, head: str) -> set[str]:
     """A secret that one commit adds and the next removes is in no diff, but a merge brings it."""
     commits = await git.run(repository.path, "rev-list", "--no-merges", head, f"^{fork}")
@@ -71,16 +78,22 @@ def _parse(patch: bytes) -> dict[Blobs, Findings]:
     found = {}
     for section in patch.split(b"\ndiff --git "):
         header, _, hunks = section.partition(b"\n@@")
-        if hunks and (blobs := _BLOBS.search(header)):
+        if hunks and (blobs := _BLOBS.search(header)) and blobs[0] not in _bland:
             old, new = (blob.decode() if blob.strip(b"0") else None for blob in blobs.groups())
             lines = hunks.split(b"\n")
             added = b"\n".join(line for line in lines if line.startswith(b"+"))
             removed = b"\n".join(line for line in lines if line.startswith(b"-"))
-            found[old, new] = Findings(
+            findings = Findings(
                 secrets_in(added),
                 len(_TEST.findall(added)) - len(_TEST.findall(removed)),
                 len(_SKIP.findall(added)) - len(_SKIP.findall(removed)),
             )
+            if findings == NOTHING:
+                _bland.add(blobs[0])
+            else:
+                found[old, new] = findings
+    if len(_bland) > _MOST_BLAND:
+        _bland.clear()
     return found
 
 

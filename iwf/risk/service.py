@@ -11,7 +11,6 @@ from ..api import risk as api
 from ..api.review import ChangedFile, Diff, ReadDiff
 from ..api.task import State, Task
 from ..edits.service import Edits, Work
-from ..engine.engine import Engine
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid
 from ..landing.hooks import LandingHooks
@@ -19,19 +18,14 @@ from ..review.service import Review
 from ..store.database import to_document
 from ..workspaces.service import Workspaces
 from .assess import assess, with_history
-from .content import Blobs, Findings, read_findings, secrets_in_commits
+from .content import read_findings, secrets_in_commits
 from .tables import RulesRow
 
-_DIFFS_REMEMBERED = 64
 _COMMITTED = (State.FINISHING, State.AWAITING_REVIEW, State.MERGING, State.MERGED, State.CONFLICT)
 _CLASSES = ("critical", "high", "medium")
 
 
 class Risks(Service):
-    def __init__(self, engine: Engine) -> None:
-        super().__init__(engine)
-        self._findings: dict[tuple[str, str], dict[Blobs, Findings]] = {}
-
     def open(self) -> None:
         self._workspaces = self.engine.service(Workspaces)
         self._edits = self.engine.service(Edits)
@@ -109,12 +103,7 @@ class Risks(Service):
         return with_history(risk, await secrets_in_commits(repository, fork, task.head))
 
     async def _assess(self, task: Task, old: str, new: str, files: list[ChangedFile]) -> api.Risk:
-        if (findings := self._findings.pop((old, new), None)) is None:
-            repository = self._workspaces.repository(task)
-            findings = await read_findings(repository, old, new) if files else {}
-        self._findings[old, new] = findings
-        if len(self._findings) > _DIFFS_REMEMBERED:
-            del self._findings[next(iter(self._findings))]
+        findings = await read_findings(self._workspaces.repository(task), old, new) if files else {}
         checks = [self._workspaces.by_name[task.workspace].check, task.check or ""]
         return assess(files, findings, self.rules(task.workspace), checks)
 

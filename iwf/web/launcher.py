@@ -1,6 +1,7 @@
 """`iwf serve`: the engine and the page in one process, in the foreground."""
 
 import asyncio
+import gc
 import logging
 import resource
 import signal
@@ -52,6 +53,7 @@ def sign_in_link(settings: Settings, server: Server) -> str:
 
 
 async def _serve(settings: Settings, browse: bool, as_json: bool, prepare: Prepare | None) -> None:
+    gc.disable()  # importing makes next to no garbage, and looking for it takes a fifth of a start
     from ..engine.engine import Engine
     from .page import start_page_server
     from .site import Site
@@ -68,6 +70,10 @@ async def _serve(settings: Settings, browse: bool, as_json: bool, prepare: Prepa
         accept = start_page_server(site)
         accept(sockets)
         server = site.host(engine, local_url(settings.host, sockets[0].getsockname()[1]), accept)
+        # Bokeh collects garbage after every closed page. Going through all modules each time
+        # would hold up the loop for a tenth of a second.
+        gc.freeze()
+        gc.enable()
         if prepare:
             await prepare(engine)
     except BaseException:
