@@ -1,5 +1,6 @@
 """The one error that users see."""
 
+import errno
 from http import HTTPStatus
 
 
@@ -36,6 +37,9 @@ def unavailable(cause: str, remedy: str) -> Refusal:
 
 
 def storage_failed(error: BaseException | str) -> Refusal:
+    if isinstance(error, OSError) and error.errno in (errno.ENAMETOOLONG, errno.ELOOP):
+        cause = f"{str(error.filename)[:200]!r} cannot be a path: {error.strerror}."
+        return invalid(cause, "Check the name.")
     return Refusal(
         f"iwf could not use its files: {error}.",
         "Free some disk space or mend the folder's permissions, then try again.",

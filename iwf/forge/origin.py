@@ -11,6 +11,7 @@ from ..git import command as git
 from ..git.repository import Repository
 
 NETWORK_SECONDS = 120
+_LONGEST_URL = 2000
 _REMOTE = re.compile(
     r"(?P<scheme>[a-z+]+)://(?:[^/]*@)?(?P<host>\[[^\]/]+\]|[^/:]+)(?::(?P<port>\d{0,5}))?/(?P<path>.+)"
     r"|(?:[^/@:]+@)?(?P<scp_host>[^/:]+):(?!//)(?P<scp_path>.+)"
@@ -25,7 +26,7 @@ class Project(NamedTuple):
 
 
 def project_of(remote_url: str, connections: Iterable[Connection]) -> Project:
-    match = _REMOTE.fullmatch(remote_url.strip())
+    match = len(remote_url) <= _LONGEST_URL and _REMOTE.fullmatch(remote_url.strip())
     if not match:
         raise Refusal("origin is not on a forge.", "Point it at a GitHub or GitLab project.")
     host = (match["host"] or match["scp_host"]).strip("[]").lower()

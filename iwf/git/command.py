@@ -6,6 +6,7 @@ import signal
 import subprocess
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
 from git import Git, GitCommandNotFound
 
 TIMEOUT_SECONDS = 600
+_GRACE_SECONDS = 2
 _PARENT = "IWF_GIT_PARENT"
 # Hooks can be slow, and must not starve the loop's own small pool.
 _threads = ThreadPoolExecutor(32, thread_name_prefix="git")
@@ -103,7 +105,11 @@ def _execute(
     try:
         stdout, stderr = process.communicate(stdin, seconds)
     except subprocess.TimeoutExpired:
-        os.killpg(process.pid, signal.SIGTERM)
+        os.killpg(process.pid, signal.SIGTERM)  # git then removes its locks
+        with suppress(subprocess.TimeoutExpired):
+            process.communicate(timeout=_GRACE_SECONDS)
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
         raise Refusal(
             f"git {_verb(args)} did not finish within {seconds:g} seconds in {folder}.",
             "A hook, a signer or a remote may be stuck. Mend that, then try again.",

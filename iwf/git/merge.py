@@ -5,6 +5,7 @@ from pathlib import Path
 
 from ..errors import Refusal
 from . import command as git
+from . import room
 from .repository import Repository
 from .worktree import IWF_AUTHOR, Worktree, name_files
 
@@ -94,14 +95,11 @@ async def merge_that_brought(repository: Repository, commit: str, tip: str) -> s
 async def clean_checkout(repository: Repository, base: str) -> Path | None:
     """Where the base is checked out, if anywhere. Refuses if the user has edits there."""
     checkout = await repository.checkout_of(base)
-    if checkout:
-        args = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
-        if edits := (await git.run(checkout, *args, "--ignore-submodules=all")).names:
-            raise Refusal(
-                f"{base} has uncommitted changes in {checkout}: "
-                f"{name_files([edit[3:] for edit in edits])}.",
-                "Commit or stash them, then merge again.",
-            )
+    if checkout and (edits := await _edits_in(checkout)):
+        raise Refusal(
+            f"{base} has uncommitted changes in {checkout}: {name_files(edits)}.",
+            "Commit or stash them, then merge again.",
+        )
     return checkout
 
 
@@ -111,6 +109,8 @@ async def advance(repository: Repository, base: str, old: str, new: str) -> bool
     if await repository.tip(base) != old:
         return False
     if checkout:
+        if hindrance := await room.obstacle(checkout, old, new):
+            raise _unmoved(base, checkout, hindrance)
         careful = ("--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash")
         moved = await git.attempt(checkout, "merge", "-q", *careful, new)
     else:
@@ -120,8 +120,19 @@ async def advance(repository: Repository, base: str, old: str, new: str) -> bool
     if await repository.contains(f"refs/heads/{base}", new):
         return True
     if await repository.tip(base) == old:
-        raise Refusal(
-            f"{base} could not be moved in {checkout or repository.path}:\n{moved.complaint}",
-            "Nothing there was changed. Clear the way, then merge again.",
-        )
+        edits = await _edits_in(checkout) if checkout else []
+        raise _unmoved(base, checkout or repository.path, moved.complaint, edits)
     return False
+
+
+def _unmoved(base: str, folder: Path, why: str, edits: Sequence[str] = ()) -> Refusal:
+    state = "Nothing there was changed."
+    if edits:
+        state = f"Unless you have just edited {name_files([*edits])}, git has stopped half way."
+    remedy = f"{state} Clear the way, then merge again."
+    return Refusal(f"{base} could not be moved in {folder}:\n{why}", remedy)
+
+
+async def _edits_in(checkout: Path) -> list[str]:
+    args = ("status", "--porcelain", "-z", "--no-renames", "--untracked-files=no")
+    return [edit[3:] for edit in (await git.run(checkout, *args, "--ignore-submodules=all")).names]

@@ -3,9 +3,9 @@
 import os
 
 import msgspec
-from sqlmodel import col, select
 
 from ..agents import starting
+from ..agents.latest import latest_launch
 from ..agents.launch import Checkpoint
 from ..agents.runtimes import runtime_named
 from ..agents.service import Agents
@@ -15,7 +15,6 @@ from ..engine.service import Service, handles
 from ..errors import Refusal
 from ..host.environment import user_environment
 from ..lifecycle.transitions import RESTING
-from ..store.tables import LaunchRow
 
 _MARGIN_BYTES = 4096
 """Read around a page, so that a key which its edge cuts is masked too."""
@@ -44,9 +43,8 @@ class Logs(Service):
     @handles(api.ReadRawLog)
     async def raw(self, request: api.ReadRawLog) -> api.RawLog:
         task = self.ledger[request.id]
-        query = select(LaunchRow).where(LaunchRow.task_id == task.id)
         with self.engine.database.transaction() as session:
-            row = session.exec(query.order_by(col(LaunchRow.started_at).desc())).first()
+            row = latest_launch(session, task.id)
         if not (row and row.checkpoint):
             return api.RawLog("", 0, 0)
         # A secret may be there in pieces, which only the codec can put together.

@@ -21,9 +21,10 @@ class LiveTree:
     Git's lock on the real one is never taken, and a large new file is read only once.
     """
 
-    def __init__(self, worktree: Worktree) -> None:
+    def __init__(self, worktree: Worktree, place: Path) -> None:
         self._worktree = worktree
-        self._scratch = tempfile.TemporaryDirectory(prefix="iwf-")
+        place.mkdir(exist_ok=True)
+        self._scratch = tempfile.TemporaryDirectory(dir=place)
         self._real: Path | None = None
         self._copied: tuple[int, int, int] | None = None
         self._staged = ""
@@ -44,7 +45,7 @@ class LiveTree:
             version = status.st_ino, status.st_mtime_ns, self._worktree.placed.version
             env = {"GIT_INDEX_FILE": str(index)}
             if self._copied != version or not index.exists() or await self._has_strayed(env):
-                index.parent.mkdir(mode=0o700, exist_ok=True)  # the system may have tidied it away
+                index.parent.mkdir(mode=0o700, parents=True, exist_ok=True)  # it may be tidied away
                 shutil.copy2(self._real, index)
                 self._copied = None
                 if (staged := await git.attempt(folder, "write-tree", env=env)).ok:

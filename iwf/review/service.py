@@ -4,6 +4,7 @@ import asyncio
 import base64
 import re
 import secrets
+import shutil
 import time
 from collections.abc import Awaitable, Callable
 from copy import copy
@@ -46,6 +47,8 @@ class Review(Service):
 
     def open(self) -> None:
         self._workspaces = self.engine.service(Workspaces)
+        self._indexes = self.engine.settings.home / "indexes"
+        shutil.rmtree(self._indexes, ignore_errors=True)  # the last server's
 
     @handles(api.ReadDiff)
     async def read_diff(self, request: api.ReadDiff) -> api.Diff:
@@ -243,7 +246,7 @@ class Review(Service):
         return await ends.whole(task, self._workspaces.worktree(task), live)
 
     def _new_live_tree(self, task_id: str, _folder: str) -> ends.LiveTree:
-        return ends.LiveTree(self._workspaces.worktree(self.ledger[task_id]))
+        return ends.LiveTree(self._workspaces.worktree(self.ledger[task_id]), self._indexes)
 
     def _repository(self, task_id: str) -> Repository:
         return self._workspaces.repository(self.ledger[task_id])

@@ -1,14 +1,14 @@
 """A step's output: its agent's final message."""
 
-from sqlmodel import Session, col, select
+from sqlmodel import Session
 
+from ..agents.latest import latest_launch
 from ..agents.service import Agents
 from ..agents.transcript import Transcript
 from ..api import events
 from ..api.task import Task
 from ..engine.engine import Engine
 from ..errors import too_large
-from ..store.tables import LaunchRow
 
 MAX_OUTPUT_BYTES = 8_000_000
 _PAGE = 500
@@ -16,9 +16,8 @@ _PAGE = 500
 
 def final_output(engine: Engine, session: Session, task: Task) -> str:
     if task.runtime == "command" and "outputFile" in (task.command or ""):
-        query = select(LaunchRow.id).where(LaunchRow.task_id == task.id)
-        launch_id = session.exec(query.order_by(col(LaunchRow.started_at).desc())).first()
-        file = launch_id and engine.host_of(task).process(launch_id).folder / "output"
+        launch = latest_launch(session, task.id)
+        file = launch and engine.host_of(task).process(launch.id).folder / "output"
         if file and file.is_file():
             _within_limit(file.stat().st_size)
             return file.read_text("utf-8-sig", "replace").strip()

@@ -53,6 +53,8 @@ def items_in(text: str) -> list[str]:
     fenced = _FENCED.search(text)
     try:
         found = json.loads(fenced[1] if fenced else text)
+        # An escape may stand for half a character, which could not be stored.
+        found = json.loads(json.dumps(found, ensure_ascii=False).encode(errors="replace"))
     except (ValueError, RecursionError):
         found = None
     if isinstance(found, list):

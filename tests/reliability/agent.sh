@@ -13,9 +13,11 @@ read_job() {
   note heard "$job"
 }
 
+emit() { echo "$1" || exit; } # as a real one does when the disk is full
+
 say() {
   note said "$1"
-  printf "$form" "$1"
+  printf "$form" "$1" || exit
 }
 
 work() {
@@ -51,11 +53,11 @@ while read -r line; do
   case $line in
   '{"type":"user"'*)
     id=${line#*'"uuid":"'}
-    echo '{"type":"system","subtype":"init","session_id":"talk"}'
-    echo '{"type":"command_lifecycle","state":"started","command_uuid":"'"${id%%\"*}"'"}'
+    emit '{"type":"system","subtype":"init","session_id":"talk"}'
+    emit '{"type":"command_lifecycle","state":"started","command_uuid":"'"${id%%\"*}"'"}'
     read_job "$line"
     case $job in *ask*)
-      echo '{"type":"control_request","request_id":"'"$job"'","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"make"}}}'
+      emit '{"type":"control_request","request_id":"'"$job"'","request":{"subtype":"can_use_tool","tool_name":"Bash","input":{"command":"make"}}}'
       continue
       ;;
     esac
@@ -64,5 +66,5 @@ while read -r line; do
   *) continue ;;
   esac
   work
-  echo '{"type":"result"}'
+  emit '{"type":"result"}'
 done

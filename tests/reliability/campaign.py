@@ -32,7 +32,7 @@ from .invariants import PATIENCE_SECONDS, Invariants
 from .workload import Workload, environment
 
 # The most side effects that pass between each tripwire and the kill.
-REACH = {"anywhere": 600, "migration": 16, "merge": 30, "landing": 8, "launch": 25, "handoff": 20}
+REACH = {"anywhere": 1200, "migration": 16, "merge": 30, "landing": 8, "launch": 25, "handoff": 20}
 AIMS = ["anywhere"] * 6 + ["merge", "landing", "launch", "handoff"]
 LONGEST_LIFE_SECONDS = 300
 
@@ -47,7 +47,7 @@ class Mortal(Instance):
     def __init__(self, folder, plant=""):
         Path(folder, "tmp").mkdir(parents=True)
         super().__init__(folder, TMPDIR=str(Path(folder, "tmp")), **environment(folder))
-        self._plant, self._pid = plant, None
+        self._plant, self.server_pid = plant, None
         self._http = httpx.Client(trust_env=False, timeout=LONGEST_LIFE_SECONDS)
         self.client._transport.call = self._call
         with (self.folder / "server.log").open("a") as log:
@@ -63,19 +63,20 @@ class Mortal(Instance):
 
     def start(self, fuse=None):
         self._parent.stdin.write(json.dumps({"fuse": fuse, "plant": self._plant}).encode() + b"\n")
-        self._pid = int(self._parent.stdout.readline() or sys.exit(self.log))
+        self.server_pid = int(self._parent.stdout.readline() or sys.exit(self.log))
         while not (server := running_server(self.settings)):
             if select.select([self._parent.stdout], [], [], 0.02)[0]:
                 raise Died
         self._server = server
 
     def kill(self):
-        if self._pid:
-            os.kill(self._pid, signal.SIGKILL)
+        if self.server_pid:
+            os.kill(self.server_pid, signal.SIGKILL)
             self.bury()
 
     def bury(self):
-        status, self._pid = int(self._parent.stdout.readline()), None
+        assert select.select([self._parent.stdout], [], [], 60)[0], "It hung up, but lives on"
+        status, self.server_pid = int(self._parent.stdout.readline()), None
         assert status == -signal.SIGKILL, f"The server ended by itself:\n{self.log}"
 
     def close(self):
@@ -100,9 +101,11 @@ def live_and_die(iwf, work, fuse):
     deadline = time.monotonic() + LONGEST_LIFE_SECONDS
     with suppress(Died):
         iwf.start(fuse)
-        while True:
+        while work.workspace:
             assert time.monotonic() < deadline, f"The work is stuck: {_states(work)}"
             work.step()
+        with suppress(ProcessLookupError):  # the migration had fewer steps than the fuse
+            os.kill(iwf.server_pid, signal.SIGKILL)
     iwf.bury()
 
 
@@ -132,6 +135,10 @@ def play_round(folder, seed, kills, plant="", aims=AIMS, patience=PATIENCE_SECON
         invariants = Invariants(work, patience)
         for number in range(kills):
             migrating = number < min(3, kills // 4) and invariants.format != max(known_revisions())
+            if not (migrating or work.workspace):
+                iwf.start()
+                work.set_up()
+                iwf.kill()
             aim = "migration" if migrating else chance.choice(aims)
             # With a delay it dies wherever it then is, such as inside git or a write.
             delay = chance.choice([0, chance.random() / (500 if migrating else 30)])

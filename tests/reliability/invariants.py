@@ -36,7 +36,8 @@ class Invariants:
         for task in self.tasks.values():
             notes = work.notes(task["id"])
             commits += notes["commit"]
-            if task["id"] not in self._verified:
+            # An agent that cannot write fails by itself, and what it printed never existed.
+            if task["id"] not in self._verified and not work.trouble:
                 self._agents_ran_once(task, notes, at_rest)
                 self._events_came_once(task, notes)
                 if task["state"] in ("merged", "done"):
@@ -145,8 +146,12 @@ class Invariants:
 
     def _the_checkout_is_intact(self):
         repo = self.repo
-        status = repo.git("--no-optional-locks", "status", "--porcelain", "--ignored", "--branch")
-        status = re.sub(r"\n!! \.(directives/|audit/|ops-actions\.json)", "", status)  # the team's
+        status = repo.git(
+            "--no-optional-locks", "status", "--porcelain", "--ignored=matching", "--branch"
+        )
+        status = re.sub(
+            r"\n!! .*\.(directives/|audit/|ops-actions\.json)", "", status
+        )  # the team's
         assert status == "## main\n?? notes.txt\n!! local.env", f"The checkout changed:\n{status}"
         assert {name: repo.read(name) for name in OWN_FILES} == OWN_FILES, "Its own files changed"
         assert repo.read(".git/config") == self.work.config, "Its settings changed"

@@ -34,6 +34,7 @@ def measure(iwf, work):
         "refs": len(work.repo.git("for-each-ref").splitlines()),
         "launch_folders": len(list(iwf.home.glob("launches/*"))),
         "temporary_files": len(list(Path(iwf.env["TMPDIR"]).iterdir())),
+        "cached_indexes": len(list(iwf.home.glob("indexes/*"))),
     }
 
 
@@ -81,6 +82,7 @@ def soak(folder, seconds, rests, seed=1, pause=2.0, pages=True, tell=print):
     iwf = Instance(folder, IWF_KEEP_SNAPSHOTS_DAYS=keep, TMPDIR=str(scratch), **environment(folder))
     work, samples = Workload(iwf, random.Random(seed), keeps_all=True), []
     iwf.start()
+    work.set_up()
     began = time.monotonic()
     try:
         for number in range(1, rests + 1):

@@ -12,6 +12,7 @@ from tests.support import teams, workflows
 from tests.support.repo import Repo
 
 AGENT = str(Path(__file__).with_name("agent.sh"))
+MOST_OPEN = 5
 CLOSED = ("merged", "done", "discarded")
 STUCK = ("failed", "interrupted", "rate_limited")
 ROLES = {
@@ -38,13 +39,21 @@ def _group(task):
 class Workload:
     """Each step decides from what the server says, so any request may be cut off."""
 
-    def __init__(self, iwf, chance, most_open=5, keeps_all=False):
-        """With `keeps_all`, nothing is squashed or left discarded, so every commit lands."""
-        self.iwf, self.chance, self.most_open, self.keeps_all = iwf, chance, most_open, keeps_all
+    def __init__(self, iwf, chance, place=None, keeps_all=False, with_teams=True, trouble=False):
+        """With `keeps_all`, nothing is squashed or left discarded, so every commit lands.
+
+        With `trouble`, tasks may fail for causes outside iwf, and are then taken up again.
+        """
+        self.iwf, self.chance, self.keeps_all = iwf, chance, keeps_all
+        self.with_teams, self.trouble = with_teams and not trouble, trouble
         self.witness = Path(iwf.env["WITNESS"])
         files = {"shared": "nobody\n", ".gitignore": "local.env\n"}
-        files[".claude/project-config.yaml"] = f"agents:\n  count: {len(ROLES)}\n"
-        self.repo = Repo.create(iwf.folder / "my shop", files)
+        files |= (
+            {".claude/project-config.yaml": f"agents:\n  count: {len(ROLES)}\n"}
+            if self.with_teams
+            else {}
+        )
+        self.repo = Repo.create(place or iwf.folder / "my shop", files)
         self.repo.write(OWN_FILES)
         # Now and then git outlives the server that started it.
         for hook in ("pre-commit", "pre-merge-commit", "post-merge"):
@@ -64,31 +73,34 @@ class Workload:
     def step(self, adding=True, patience=0.5):
         """Do one thing, or else wait for a change. Returns whether anything is still open."""
         client = self.iwf.client
-        if not self.workspace:
-            self.workspace = self._set_up()
         self._number = client.changes.read(after=self._number, task="none").number
         tasks = client.task.list(workspace=self.workspace, state=self._open_states())
         runs = client.run.list(workspace=self.workspace, state=["running", "waiting"], brief=True)
         stuck = [(task.id, task.state, task.error) for task in tasks if task.state in STUCK]
-        assert not stuck, f"A task broke off: {stuck}"
+        assert self.trouble or not stuck, f"A task broke off: {stuck}"
         self.open = tasks
         moves = [move for task in tasks for move in self._moves(task, adding)]
-        if adding and len(tasks) < self.most_open:
+        if adding and len(tasks) < MOST_OPEN:
             moves += [self._add_task, self._add_task, self._add_talker, self._add_run]
-            moves += [] if any(task.spec for task in tasks) else [self._add_spec]
+            if self.with_teams and not any(task.spec for task in tasks):
+                moves.append(self._add_spec)
         if moves:
             self._make(self.chance.choice(moves))
         else:
             client.changes.read(after=self._number, wait=patience)
         return bool(tasks or runs)
 
-    def _set_up(self):
+    def set_up(self):
         client = self.iwf.client
-        name = client.workspace.add(self.repo.path, check="test -s shared").name
-        for role in ROLES.keys() - {agent.name for agent in client.agent.list()}:
-            client.agent.add(role, command=f"{shlex.quote(AGENT)}; {ROLES[role]}")
-        client.team.set(workspace=name)
-        return name
+        self.workspace = client.workspace.add(self.repo.path, check="test -s shared").name
+        if self.with_teams:
+            client.team.init(workspace=self.workspace, commit=True)
+            for role, line in ROLES.items():
+                client.agent.add(f"cheap {role}", command=f"{shlex.quote(AGENT)}; {line}")
+            client.team.set(
+                workspace=self.workspace, agent={role: f"cheap {role}" for role in ROLES}
+            )
+        return self
 
     def commit_as_the_user(self):
         name = f"mine/{next(self._jobs)}"
@@ -118,6 +130,8 @@ class Workload:
 
             return move
 
+        if task.state in STUCK:
+            yield counted("resume", verbs.resume, task.id)
         if task.step:
             assert task.step != "halt", f"A spec has halted: {task.question}"
             if task.step == "gate":

@@ -13,6 +13,7 @@ from . import tools
 from .acp_calls import Call
 from .acp_session import AcpSession
 from .dialogue import Json, Letter, slash_commands, text_of
+from .figures import amount
 from .instructions import instructions
 from .json_rpc import message
 from .permissions import needs_no_asking, permission
@@ -183,7 +184,7 @@ class AcpCodec(AcpSession):
         if used := int(update["used"]):
             yield events.Context(used, int(update.get("size") or 0) or None)
         if (cost := update.get("cost")) and cost["currency"] == "USD":
-            before, self.cost = self.cost, float(cost["amount"])
+            before, self.cost = self.cost, amount(cost["amount"]) or self.cost
             if self.cost != before:  # less if the agent counts from zero in each process
                 added = self.cost - before if self.cost > before else self.cost
                 yield events.Usage(round(added, 10), model=self.model)

@@ -13,8 +13,9 @@ from ..codec import Offer, Outcome, Runtime, Session, Start, Woke, Write, can, h
 from . import tools
 from .claude_meter import Meter
 from .claude_start import invocation, skips_agents_md
-from .dialogue import Dialogue, Json, Letter, slash_commands, text_of
+from .dialogue import Dialogue, Json, Letter, request_and_part, slash_commands, text_of
 from .failures import failure
+from .figures import amount
 from .instructions import instructions
 from .permissions import permission, plan_approval
 
@@ -41,7 +42,8 @@ class ClaudeCodec(Dialogue):
         return self.background > 0
 
     def answer(self, question: Question, text: str) -> Iterable[Outcome]:
-        tool_input = self.requests[question.id.partition("#")[0]]
+        request_id, _ = request_and_part(question.id, self.requests)
+        tool_input = self.requests[request_id]
         if question.kind == "question":
             tool_input.setdefault("answers", {})[question.text] = text
             if len(tool_input["answers"]) < len({q["question"] for q in tool_input["questions"]}):
@@ -49,7 +51,6 @@ class ClaudeCodec(Dialogue):
         elif text != "allow":
             del self.requests[question.id]
             return (_reply(question.id, behavior="deny", message=text.removeprefix("deny: ")),)
-        request_id = question.id.partition("#")[0]
         return (_reply(request_id, behavior="allow", updatedInput=self.requests.pop(request_id)),)
 
     def _greet(self, start: Start) -> Iterator[Outcome]:
@@ -103,7 +104,9 @@ class ClaudeCodec(Dialogue):
                 return () if line["state"] == "queued" else self._taken(line["command_uuid"])
             case "rate_limit_event":
                 limit = line["rate_limit_info"]
-                self.resets_at = float(limit["resetsAt"]) if limit["status"] == "rejected" else None
+                self.resets_at = (
+                    amount(limit["resetsAt"]) if limit["status"] == "rejected" else None
+                )
                 return ()
             case kind if kind in _BOOKKEEPING:
                 return ()

@@ -10,8 +10,9 @@ from ...api.runtime import Model
 from ..codec import Invocation, Offer, Outcome, Runtime, Session, Start, Woke, can, home_path
 from . import codex_items as items
 from . import codex_requests as requests
-from .dialogue import Json, Letter
+from .dialogue import Json, Letter, request_and_part
 from .failures import failure
+from .figures import amount
 from .instructions import instructions
 from .json_rpc import JsonRpc, message
 from .permissions import needs_no_asking, only_reads_the_project
@@ -59,7 +60,7 @@ class CodexCodec(JsonRpc):
             self.loose.remove(question.id)
             self.held.append(Letter("", f"My answer to “{question.text}”: {text}"))
             return [] if self.loose else list(self._flush())
-        key, _, part = question.id.partition("#")
+        key, part = request_and_part(question.id, self.waiting)
         request = self.waiting[key]
         request.open.remove(question.id)
         if part:
@@ -168,7 +169,7 @@ class CodexCodec(JsonRpc):
                 yield from map(events.Answered, request.open if request else ())
             case "account/rateLimits/updated":
                 windows = filter(None, map(params["rateLimits"].get, ("primary", "secondary")))
-                full = (float(w["resetsAt"]) for w in windows if w["usedPercent"] >= 100)
+                full = (amount(w["resetsAt"]) or 0 for w in windows if w["usedPercent"] >= 100)
                 self.resets_at = max(full, default=None)
             case "error":
                 if params["willRetry"]:

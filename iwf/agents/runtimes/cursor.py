@@ -8,7 +8,7 @@ from ...api.events import Question
 from ..codec import Invocation, Outcome, Runtime, Start, can, home_path
 from . import tools
 from .acp import AcpCodec, Request, outcome
-from .dialogue import Json, Letter
+from .dialogue import Json, Letter, request_and_part
 from .json_rpc import message
 from .permissions import plan_approval
 
@@ -35,7 +35,7 @@ class CursorCodec(AcpCodec):
                 *super().answer(question, text),
             ]
         request, ids = self.waiting.pop(question.id), self.choices.pop(question.id)
-        key, _, question_id = question.id.partition("#")
+        key, question_id = request_and_part(question.id, [str(request.id)])
         labels = [text] if text in ids else [label.strip() for label in text.split(",")]
         if chosen := [ids[label] for label in labels if set(labels) <= ids.keys()]:
             self.answers.setdefault(key, []).append(

@@ -11,6 +11,7 @@ from ...api import events
 from ...api.agent_choice import Permissions
 from ...api.events import ToolCall, TurnEnded
 from ..codec import Codec, Image, Outcome, Session, Start, Taken
+from .figures import make_plausible
 
 Json = dict[str, Any]
 
@@ -73,6 +74,8 @@ class Dialogue(Codec):
             found.extend(self._translate(parsed(line)))
         except _UNREADABLE:
             found.extend(super().decode(line) if line.strip() else ())
+        for outcome in found:
+            make_plausible(outcome)
         return found
 
     def _greet(self, start: Start) -> Iterable[Outcome]:
@@ -136,6 +139,12 @@ def parsed(line: bytes) -> Any:
         # JavaScript cuts strings in the middle of an emoji. Such a line may still be a question.
         lenient = json.loads(line.decode("utf-8-sig", errors="replace"))
         return _parse(json.dumps(lenient, ensure_ascii=False).encode(errors="replace"))
+
+
+def request_and_part(question_id: str, requests: Iterable[str]) -> tuple[str, str]:
+    """One of a request's several questions has the id REQUEST#PART. Either half may hold a #."""
+    key = max((key for key in requests if f"{question_id}#".startswith(f"{key}#")), key=len)
+    return key, question_id[len(key) + 1 :]
 
 
 def text_of(content: str | list[Json] | None) -> str:
