@@ -1,5 +1,6 @@
 """The `iwf` command. It loads Panel and the database only to serve."""
 
+import gc
 import sys
 
 
@@ -10,6 +11,8 @@ def main() -> None:
         from ..gates.hook import answer
 
         sys.exit(answer(sys.argv[2:]))
+    # Imports make next to no garbage, and looking for it often takes a sixth of a command's time.
+    gc.set_threshold(20_000, 2, 2)
     # Otherwise httpx loads its own command line, with Pygments and Rich, which iwf never runs.
     sys.modules["httpx._main"] = None  # type: ignore[assignment]
     from .root import run
