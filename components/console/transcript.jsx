@@ -162,6 +162,9 @@ export function Transcript({ held, found, forget, task }) {
               { found: found?.event, complete: held.complete },
             )}
           </div>
+          {task && !log.total && !task.prompt && !STATUS[task.state] && (
+            <p class="event notice">No agent has worked on this task.</p>
+          )}
           {!atEnd && away && (
             <Button kind="quiet paging" onClick={() => page(held.later)}>
               Show later events

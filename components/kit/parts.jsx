@@ -3,8 +3,6 @@ import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { ICONS } from "./icons.js";
 import { useLink } from "./mount.jsx";
 
-export { useDraft } from "./draft.js";
-
 export const Icon = ({ name, path = ICONS[name] }) => (
   <svg class="icon" viewBox="0 0 24 24" aria-hidden="true">
     <path d={path} />

@@ -1,15 +1,15 @@
 """The form that adds a task, or edits one that has not started."""
 
-from typing import Any
+from typing import Any, get_args
 
 import param
 
 from iwf.api.conversation import ListRuntimes
 from iwf.api.instructions import ListInstructions
 from iwf.api.saved_agents import ListAgents
-from iwf.api.task import ListTasks, ShowTask, State, Task
+from iwf.api.task import Condition, ListTasks, ShowTask, State, Task
 from iwf.api.workspace import ListBranches, ListWorkspaces
-from iwf.lifecycle.plan import conditions_met_by
+from iwf.lifecycle.transitions import meets
 
 from ..base import Screen, View
 
@@ -18,7 +18,7 @@ _MOST_PREDECESSORS = 200
 
 def _predecessor(task: Task) -> dict[str, Any]:
     fields = {name: getattr(task, name) for name in ("id", "title", "state", "base")}
-    return fields | {"meets": conditions_met_by(task)}
+    return fields | {"meets": [on for on in get_args(Condition) if meets(task, on)]}
 
 
 class TaskForm(View):

@@ -1,6 +1,7 @@
+import { useDraft } from "../kit/draft.js";
 import { Checkbox, FormDialog, Select, useForm } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { capitalised, Field, useDraft } from "../kit/parts.jsx";
+import { capitalised, Field } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 
 const RULES = [

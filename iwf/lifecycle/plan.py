@@ -17,6 +17,7 @@ from .transitions import (
     Trigger,
     has_started,
     is_approval,
+    meets,
     move_for,
     verbs_for,
     wrong_state,
@@ -27,16 +28,7 @@ def _unknown(task_id: str) -> Refusal:
     return missing(f"There is no task {task_id[:40]!r}.", "See the ids with: iwf task list")
 
 
-_SATISFIES: dict[Condition, set[State]] = {
-    "merged": {State.MERGED},
-    "ready": {State.AWAITING_REVIEW, State.MERGING, State.MERGED},
-    "failed": {State.FAILED},
-}
 _GOALS = {"merged": "", "ready": " to be ready for review", "failed": " to fail"}
-
-
-def conditions_met_by(task: Task) -> list[Condition]:
-    return [condition for condition, states in _SATISFIES.items() if task.state in states]
 
 
 class Place(NamedTuple):
@@ -281,7 +273,7 @@ class Revision:
         if source.rivals and condition == "failed":
             states = {self[key].state for key in (source.id, *source.rivals)}
             return states - {State.DISCARDED} == {State.FAILED}
-        return not source.rivals and source.state in _SATISFIES[condition]
+        return meets(source, condition)
 
     def _in_state(self, state: State) -> set[str]:
         entered = {key for key, task in self.changed.items() if task and task.state is state}

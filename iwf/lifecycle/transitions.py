@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from ..api.task import State, Task
+from ..api.task import Condition, State, Task
 from ..errors import Refusal
 
 
@@ -163,6 +163,18 @@ def move_for(task: Task, trigger: Trigger) -> Move | None:
 
 def has_started(task: Task) -> bool:
     return task.branch is not None or task.state not in (S.DRAFT, S.TODO, S.QUEUED)
+
+
+_SATISFIES: dict[Condition, set[State]] = {
+    "merged": {State.MERGED},
+    "ready": {State.AWAITING_REVIEW, State.MERGING, State.MERGED},
+    "failed": {State.FAILED},
+}
+
+
+def meets(task: Task, condition: Condition) -> bool:
+    """An attempt meets none while it has rivals."""
+    return not task.rivals and task.state in _SATISFIES[condition]
 
 
 def verbs_for(task: Task) -> list[str]:

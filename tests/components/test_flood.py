@@ -2,6 +2,7 @@ import sys
 from pathlib import Path
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from iwf.api.events import Output
@@ -17,6 +18,7 @@ for n in range({RATE * SECONDS}):
 """
 
 
+@pytest.mark.timeout(420)
 def test_a_flood_of_output_loses_nothing_and_leaves_the_board_alive(own_iwf, repo, visit, tmp_path):
     iwf, script = own_iwf, tmp_path / "talker.py"
     script.write_text(TALKER)

@@ -1,1 +1,0 @@
-import{B as e,l as o}from"./part-U4AE26HI.js";var a=l=>o(e,{label:"Run command, for previews",children:o("input",{class:"input",name:"run",style:"font-family:var(--mono)",placeholder:"npm run dev -- --port $PORT",autocapitalize:"off",spellcheck:!1,...l})});export{a};
