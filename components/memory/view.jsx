@@ -109,7 +109,7 @@ function Episode({ episode, episode: { task, files } }) {
           {capitalised(episode.role)} → {episode.target}
         </span>
         <span class="tag clip" style={episode.rejected ? "--tone: var(--red)" : ""}>
-          {episode.outcome}
+          {capitalised(episode.outcome || "unknown")}
         </span>
         <span class="grow" />
         {task && (

@@ -1,4 +1,5 @@
 import re
+from contextlib import closing
 
 import pytest
 from hypothesis import given, settings
@@ -11,14 +12,19 @@ from iwf.memory.figures import figures
 from iwf.store.database import Database
 from iwf.store.tables import WorkspaceRow
 from tests.support.browser import PHONE
+from tests.support.instance import Instance
 from tests.support.repo import Repo
 
 
 @pytest.fixture(scope="module")
-def past(iwf, history_of, tmp_path_factory):
-    made = history_of(iwf, Repo.create(tmp_path_factory.mktemp("memory") / "remembered"))
-    made.run()
-    return made
+def past(history_of, tmp_path_factory):
+    """On a server of its own, since the page counts every workspace."""
+    folder = tmp_path_factory.mktemp("memory")
+    with closing(Instance(folder / "iwf").start()) as iwf:
+        made = history_of(iwf, Repo.create(folder / "remembered"))
+        made.run()
+        yield made
+    assert "Traceback" not in iwf.log
 
 
 @pytest.mark.parametrize(
