@@ -56,7 +56,7 @@ def measure():
             stack.callback(machines[-1].close)
             machines[-1].launch()
             if number % 5 == 4 or number == RUNNERS - 1:
-                eventually(lambda: all("Connected" in each.log for each in machines), 120)
+                eventually(lambda: all("Connected" in each.log for each in machines), 600)
         own = (psutil.Process(iwf.process.pid), *engines_of(iwf))
         meter = Meter(*own)
         time.sleep(6)
@@ -68,7 +68,7 @@ def measure():
         tasks = [iwf.add(repo, command=line, runner="remote") for _ in range(RUNNERS * SLOTS)]
         until_all(iwf, "running")
         for task in tasks:
-            eventually(lambda: iwf.events(task, Output), 120)  # noqa: B023
+            eventually(lambda: iwf.events(task, Output), 600)  # noqa: B023
         yield f"  while {len(tasks)} jobs start", meter.read()
         time.sleep(3)
         meter = Meter(*own)

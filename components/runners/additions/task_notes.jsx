@@ -4,7 +4,7 @@ export default function RunnerNotes({ task }) {
   return (
     task.unreachable && (
       <div class="callout row wrap" data-state="interrupted" role="status">
-        <span class="grow">
+        <span class="words">
           The runner {task.runs_on} is unreachable. Whatever its agent does meanwhile arrives when
           it is back.
         </span>

@@ -28,6 +28,8 @@ from .uplink import NATS_FAULTS, Uplink
 
 _RETRY_SECONDS = 0.5
 _LOOK_FOR_RUNTIMES_SECONDS = 15
+_REVOKED = (HTTPStatus.UNAUTHORIZED, HTTPStatus.TOO_MANY_REQUESTS)
+"""The server throttles only wrong tokens."""
 _NO_ENGINE = (
     "It reaches the server, but not the engine. If a proxy is on the way, let it pass WebSockets."
 )
@@ -116,7 +118,7 @@ class Runner:
                 pause = (await self._hello()).beat_seconds
             except Refusal as refusal:
                 if refusal.status < HTTPStatus.INTERNAL_SERVER_ERROR:
-                    if refusal.status == HTTPStatus.UNAUTHORIZED and self._welcome:
+                    if refusal.status in _REVOKED and self._welcome:
                         await asyncio.gather(*map(self._launches.drop, self._launches.known()))
                     raise
                 self._say([f"{refusal} The runner keeps trying, and its agents go on."])
