@@ -25,8 +25,22 @@ function Actions({ run, go }) {
     const next = await act("again");
     if (next) go({ run: next.id, step: null });
   };
+  const remove = () =>
+    link
+      .attempt("run.delete", { id: run.id })
+      .then((done) => done === null && go({ run: null, step: null }));
   return (
     <>
+      {can("delete") && (
+        <ConfirmButton
+          key="delete"
+          question="Delete this run?"
+          detail="Its steps' outputs and logs go with it. Its commits stay in git."
+          onConfirm={remove}
+        >
+          Delete
+        </ConfirmButton>
+      )}
       {can("cancel") ? (
         <ConfirmButton
           question="Cancel this run?"

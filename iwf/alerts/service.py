@@ -2,12 +2,13 @@
 
 import asyncio
 import time
+from functools import partial
 from urllib.parse import parse_qs
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
-from sqlmodel import col, delete, select
+from sqlmodel import Session, col, delete, select
 
 from ..api import alert as api
 from ..api.alert import Channel
@@ -17,7 +18,7 @@ from ..engine.service import Service, handles
 from ..errors import Refusal, missing
 from ..network.service import Network
 from ..notifications.service import Notifications
-from ..store.database import to_document
+from ..store.database import once_stored, to_document
 from ..teams.teams import Teams
 from .delivery import Alert, checked_host, deliver
 from .tables import AlertRow
@@ -33,7 +34,7 @@ class SavedChannels(Struct):
 class Alerts(Service):
     def open(self) -> None:
         self._channels = self.engine.database.setting(SavedChannels).by_name
-        self._vault = self.engine.service(Connections).vault
+        self._secret_store = self.engine.service(Connections).secrets
         self._carriers: dict[str, asyncio.Task[None]] = {}
         self.engine.service(Notifications).channels.append(self._post)
         for name in self._channels:
@@ -43,7 +44,7 @@ class Alerts(Service):
     async def add(self, request: api.AddChannel) -> Channel:
         url = request.url.strip()
         host = await asyncio.to_thread(checked_host, request.kind, url)
-        await self._vault.set(f"alert {request.name}", url or request.kind)
+        await self._secret_store.set(f"alert {request.name}", url or request.kind)
         return self._save(Channel(request.name, request.kind, host))
 
     @handles(api.ListChannels)
@@ -66,10 +67,10 @@ class Alerts(Service):
         with self.engine.database.transaction() as session:
             session.exec(delete(AlertRow).where(col(AlertRow.channel) == channel.name))
         self._store({name: kept for name, kept in self._channels.items() if kept is not channel})
-        await self._vault.set(f"alert {channel.name}", None)
+        await self._secret_store.set(f"alert {channel.name}", None)
         return channel
 
-    async def _post(self, notice: Notice) -> None:
+    def _post(self, session: Session, notice: Notice) -> None:
         if not self._channels:
             return
         route = {name: values[0] for name, values in parse_qs(notice.query).items()}
@@ -84,12 +85,9 @@ class Alerts(Service):
             run=task.run if task else route.get("run"),
             active_specs=self.engine.service(Teams).active_specs(),
         )
-        with self.engine.database.transaction() as session:
-            session.add_all(
-                AlertRow(channel=name, document=to_document(alert)) for name in self._channels
-            )
         for name in self._channels:
-            self._wake(name)
+            session.add(AlertRow(channel=name, document=to_document(alert)))
+            once_stored(session, partial(self._wake, name))
 
     def _wake(self, name: str) -> None:
         if name not in self._carriers or self._carriers[name].done():
@@ -117,7 +115,9 @@ class Alerts(Service):
     async def _send(self, channel: Channel, alert: Alert) -> None:
         problem = None
         try:
-            await deliver(channel.kind, await self._vault.get(f"alert {channel.name}"), alert)
+            await deliver(
+                channel.kind, await self._secret_store.get(f"alert {channel.name}"), alert
+            )
         except Refusal as refusal:
             problem = str(refusal)
             raise

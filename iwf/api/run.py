@@ -206,3 +206,15 @@ class MergeRun(Operation[Run]):
 
     id: RunId
     message: Annotated[str | None, about("The commit message; by default its name.")] = None
+
+
+@operation(
+    "run.delete",
+    "DELETE /runs/{id}",
+    confirm="Delete this run, with its steps' outputs and logs? Its commits stay in git.",
+    progress="Deleting",
+)
+class DeleteRun(Operation[None]):
+    """Delete a run that has ended, once its changes are merged or discarded."""
+
+    id: RunId

@@ -5,7 +5,6 @@ import logging
 import msgspec
 from msgspec.structs import replace
 
-from ..advisers.answer import last_json
 from ..advisers.choice import bounded_like, choice_named
 from ..advisers.service import Advisers
 from ..advisers.tables import AdviceRow
@@ -24,7 +23,7 @@ from ..store.database import to_document
 from ..store.tables import PromptRow
 from ..tasks.service import Tasks
 from ..workspaces.service import Workspaces
-from .ranking import Verdict, judges_prompt, ranked
+from .ranking import Verdict, judges_prompt, ranked, verdict_in
 from .rivalry import keep, move_arrow, settle
 from .tables import ContestRow
 
@@ -180,10 +179,10 @@ class Attempts(Service):
         attempts = self._attempts(row)
         first, version = attempts[0], _version(attempts)
         repository = self._workspaces.repository(first)
-        diffs = [
-            (task, await patch(repository, task.fork_commit or "", task.head or ""))
+        diffs = {
+            task.id: (task, await patch(repository, task.fork_commit or "", task.head or ""))
             for task in _in_review(attempts)
-        ]
+        }
         prompt = judges_prompt(self.engine.service(Tasks).prompt(first.id), diffs)
         asked = unless_asked and self._advisers.advice(first.id, _ROLE, version)
         if self.ledger[first.id].rivals and not asked:
@@ -191,7 +190,7 @@ class Attempts(Service):
                 self._advisers.consult(change, first, _ROLE, version, judge, prompt)
 
     async def _read_verdict(self, advice: AdviceRow, words: str) -> str:
-        row, verdict = self._row(self.ledger[advice.subject]), last_json(words, Verdict)
+        row, verdict = self._row(self.ledger[advice.subject]), verdict_in(words)
         if not verdict or verdict.best not in row.attempts.split():
             raise Refusal("The judge's reply named none of the attempts.", "Read its log.")
         verdict.reasons = {key: text[:4000] for key, text in verdict.reasons.items()}

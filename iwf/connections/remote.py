@@ -93,13 +93,14 @@ class Remote:
         self, path: str, most: int = 5000, within: str = "", **params: Any
     ) -> list[Any]:
         """The items of each page, by the Link header, until there are more than `most`."""
-        url: str | None = str(httpx.URL(self._root + path, params={**params, "per_page": 100}))
+        url = str(httpx.URL(self._root + path, params={**params, "per_page": 100}))
         items: list[Any] = []
         for _ in range(_MOST_PAGES):
-            if not url or len(items) > most:
-                return items
-            data, url, _ = await self._page(url)
+            data, following, _ = await self._page(url)
             items += (data[within] if within else data) or []
+            if not following or len(items) > most:
+                return items
+            url = following
         raise Rejected(f"{self.name} sent over {_MOST_PAGES} pages.", "Narrow the query.")
 
     async def send(self, method: str, path: str, **body: Any) -> Any:
@@ -168,11 +169,13 @@ class Remote:
 
     @contextmanager
     def _network(self) -> Iterator[None]:
+        if self._http.is_closed:
+            raise Rejected(f"The connection {self.name} has just been changed.", "Try again.")
         try:
             yield
         except httpx.TimeoutException:
             raise Rejected(f"{self.name} did not answer in time.", "Try again later.") from None
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
             untrusted = "CERTIFICATE_VERIFY_FAILED" in str(error)
             remedy = "Give the connection its CA." if untrusted else "Check its URL and your VPN."
             raise Rejected(f"{self.name} cannot be reached: {error}.", remedy) from None
@@ -180,7 +183,7 @@ class Remote:
     def _json(self, response: httpx.Response) -> Any:
         try:
             return msgspec.json.decode(response.content) if response.content else None
-        except (msgspec.DecodeError, UnicodeError):
+        except (msgspec.DecodeError, UnicodeError, RecursionError):
             raise Rejected(
                 f"{self.name} sent a web page, not JSON; it may be a login page.",
                 "Check the URL, and that no single sign-on stands in front of the API.",
@@ -232,7 +235,7 @@ def _message(response: httpx.Response) -> str:
 
     try:
         body = msgspec.json.decode(response.content, type=dict[str, Any])
-    except (msgspec.DecodeError, UnicodeError):
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
         body = {}
     keys = ("message", "errorMessages", "errors", "error_description", "error", "scope")
     return "; ".join(words([body.get(key) for key in keys])) or response.reason_phrase

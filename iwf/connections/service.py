@@ -11,7 +11,7 @@ from ..engine.engine import Engine
 from ..engine.service import Service, handles
 from ..errors import invalid, missing
 from .remote import TIMEOUT_SECONDS, Remote, checked_url, trust
-from .vault import Vault
+from .secret_store import SecretStore
 
 _PUBLIC = {"github": "https://github.com", "gitlab": "https://gitlab.com"}
 
@@ -24,7 +24,7 @@ class Connections(Service):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self.by_name = engine.database.setting(SavedConnections).by_name
-        self.vault = Vault(engine.settings.home)
+        self.secrets = SecretStore(engine.settings.home)
         self.on_removed: list[Callable[[str], None]] = []
         self._remotes: dict[str, Remote] = {}
 
@@ -36,7 +36,7 @@ class Connections(Service):
     async def remote(self, name: str) -> Remote:
         connection = self.named(name)
         if name not in self._remotes or self._remotes[name].connection is not connection:
-            token = await self.vault.get(_secret_name(connection))
+            token = await self.secrets.get(_secret_name(connection))
             timeout = self.engine.settings.seconds("SERVICE_SECONDS", TIMEOUT_SECONDS)
             self._remotes[name] = Remote(connection, token, timeout)
         return self._remotes[name]
@@ -57,13 +57,14 @@ class Connections(Service):
         if not (token.isascii() and token.isprintable()):
             raise invalid("The token holds a line break or an odd character.", "Copy it again.")
         if token:
-            await self.vault.set(_secret_name(new), token)
+            await self.secrets.set(_secret_name(new), token)
         elif not old or old.url != new.url:
             cause = "A token is not sent to a new address." if old else "It needs a token."
             raise invalid(cause, "Enter the token for this URL.")
         self._save(self.by_name | {new.name: new})
+        await self._hang_up(new.name)
         if old and old.url != new.url:
-            await self.vault.set(_secret_name(old), None)
+            await self.secrets.set(_secret_name(old), None)
         return new
 
     @handles(api.ListConnections)
@@ -80,10 +81,13 @@ class Connections(Service):
         for listener in self.on_removed:
             listener(connection.name)
         self._save({key: value for key, value in self.by_name.items() if key != request.name})
-        if remote := self._remotes.pop(request.name, None):
-            await remote.close()
-        await self.vault.set(_secret_name(connection), None)
+        await self._hang_up(request.name)
+        await self.secrets.set(_secret_name(connection), None)
         return connection
+
+    async def _hang_up(self, name: str) -> None:
+        if remote := self._remotes.pop(name, None):
+            await remote.close()
 
     def _save(self, by_name: dict[str, Connection]) -> None:
         self.engine.database.save_setting(SavedConnections(by_name))

@@ -1,6 +1,6 @@
 """GitHub and GitHub Enterprise."""
 
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import quote
 
 from ..api.pull import Job, Progress, Pull, Verdict
@@ -54,24 +54,17 @@ class GitHub(Forge):
             "l": await pages(f"{repo}/pulls/{number}/comments"),
             "c": await pages(f"{repo}/issues/{number}/comments"),
         }
-        merged, is_open = pull.get("merged"), pull["state"] == "open"
         return Pull(
             connection=self.remote.name,
             project=self.project,
             number=number,
             url=web_link(pull["html_url"]),
             title=pull["title"],
-            state="merged"
-            if merged
-            else "closed"
-            if not is_open
-            else "draft"
-            if pull.get("draft")
-            else "open",
+            state=_state(pull),
             head=head,
             base=pull["base"]["ref"],
             readiness=pull.get("mergeable_state") or "",
-            merge_commit=pull.get("merge_commit_sha") if merged else None,
+            merge_commit=pull.get("merge_commit_sha") if pull.get("merged") else None,
             ci=overall(jobs),
             jobs=jobs,
             reviews=[Verdict(*verdict) for verdict in verdicts.items()],
@@ -98,6 +91,12 @@ class GitHub(Forge):
     async def log(self, job: Job) -> str:
         # A job of GitHub Actions has the id of its check run.
         return await self.remote.log(f"{self._repo}/actions/jobs/{int(job.id)}/logs")
+
+
+def _state(pull: dict[str, Any]) -> Literal["open", "draft", "merged", "closed"]:
+    if pull["state"] == "open":
+        return "draft" if pull.get("draft") else "open"
+    return "merged" if pull.get("merged") else "closed"
 
 
 def _is_action(check: dict[str, Any]) -> bool:

@@ -69,6 +69,7 @@ class GitLab(Forge):
         landed = (
             request.get("merge_commit_sha") or request.get("squash_commit_sha") or request["sha"]
         )
+        shown = [*(_job(job, True) for job in jobs), *(_job(job, False) for job in bridges)]
         return Pull(
             connection=self.remote.name,
             project=self.project,
@@ -81,7 +82,7 @@ class GitLab(Forge):
             readiness=request.get("detailed_merge_status") or "",
             merge_commit=landed if state == "merged" else None,
             ci=None if stale else _PROGRESS.get(pipeline["status"], "unknown"),
-            jobs=[] if stale else [_job(job, job in jobs) for job in (*jobs, *bridges)],
+            jobs=[] if stale else shown,
             reviews=[
                 Verdict(by["user"]["username"], "approved")
                 for by in approvals.get("approved_by") or ()

@@ -4,10 +4,11 @@ import re
 
 from ..api.pull import Job, Remark
 from ..api.task import Task
+from ..text import ESCAPE_SEQUENCE
 
 _LOG_CHARACTERS = 20_000
 _NOISE = re.compile(
-    r"\x1b\[[0-?]*[ -/]*[@-~]|^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z |section_\w+:\d+:\S+|[\r\0]",
+    ESCAPE_SEQUENCE.pattern + r"|^\ufeff?\d{4}-\d\d-\d\dT[\d:.]+Z |section_\w+:\d+:\S+|[\r\0]",
     re.MULTILINE,
 )
 

@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import os
-import re
 import signal
 import tempfile
 from collections.abc import Iterator
@@ -22,12 +21,12 @@ from ..git.worktree import Worktree
 from ..host.shell import shell_command
 from ..project.config import parse_config
 from ..project.file import CONFIG_FILE, config_text
+from ..text import ESCAPE_SEQUENCE
 from . import loop, quality, schema
 from .site import Ran, Site
 
 COMMAND_MINUTES = 30
 _TAIL_BYTES = 64_000
-_COLOURS = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|\0")
 
 
 class Notes(msgspec.Struct):
@@ -125,4 +124,4 @@ async def _run(root: Path, line: str) -> Ran:
             with suppress(ProcessLookupError, PermissionError):
                 os.killpg(process.pid, signal.SIGKILL)
         output.seek(max(output.seek(0, os.SEEK_END) - _TAIL_BYTES, 0))
-        return Ran(problem, _COLOURS.sub("", output.read().decode(errors="replace")))
+        return Ran(problem, ESCAPE_SEQUENCE.sub("", output.read().decode(errors="replace")))

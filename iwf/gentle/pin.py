@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from ..errors import Refusal
+from ..host.sandbox_git import git_folders
 from .documents import Document, envelope, formatted, read, replace_file
 
 # It ignores itself too, so neither file shows in the task's diff.
@@ -21,7 +22,10 @@ def pin(worktree: Path, profile: str | None) -> None:
         for path in (file, ignore) if ours else ():
             path.unlink(missing_ok=True)
         return
-    for other in (_common_folder(worktree) / "gentle-ai" / "profile-pin.json", file):
+    shared = [
+        common / "gentle-ai" / "profile-pin.json" for common in (git_folders(worktree) or ())[1:]
+    ]
+    for other in (*shared, file):
         if other.is_file() and not (ours and other == file):
             if (pinned := Document(other, "profile_pin").content.get("profile")) == profile:
                 return
@@ -36,8 +40,3 @@ def pin(worktree: Path, profile: str | None) -> None:
         raise Refusal(cause, "Remove that, or clear the task's profile.")
     replace_file(ignore, read(ignore), _IGNORE)
     replace_file(file, read(file), formatted(envelope("profile_pin", profile=profile)).encode())
-
-
-def _common_folder(worktree: Path) -> Path:
-    own = worktree / (worktree / ".git").read_text().removeprefix("gitdir:").strip()
-    return (own / (own / "commondir").read_text().strip()).resolve()

@@ -62,7 +62,7 @@ class Memory(Service):
 
     def open(self) -> None:
         self._workspaces = self.engine.service(Workspaces)
-        self._vault = self.engine.service(Connections).vault
+        self._secret_store = self.engine.service(Connections).secrets
         self._connect()
         specs = self.engine.service(Specs)
         specs.on_handoff.append(lambda *_: self._handed.set())
@@ -181,7 +181,7 @@ class Memory(Service):
             given = request.qdrant_key, request.neo4j_password
             for store, secret in zip(STORES, given, strict=True):
                 if secret and secret.strip() and address_of(new, store):
-                    await self._vault.set(names[store], secret.rstrip("\r\n"))
+                    await self._secret_store.set(names[store], secret.rstrip("\r\n"))
                     kept.add(names[store])
                 elif secret is not None:
                     kept.discard(names[store])
@@ -202,7 +202,7 @@ class Memory(Service):
                     await asyncio.wait_for(self._catch_up(), FIRST_ANSWER_SECONDS)
             self.engine.changes.publish("memory")
             for name in dropped:
-                await self._vault.set(name, None)
+                await self._secret_store.set(name, None)
         return await self.show()
 
     @handles(api.SyncMemory)
@@ -234,7 +234,7 @@ class Memory(Service):
         loop = asyncio.get_running_loop()
 
         async def secret() -> str:
-            return await self._vault.get(name) if name in self._secrets else ""
+            return await self._secret_store.get(name) if name in self._secrets else ""
 
         def connect(secret: str) -> Client:
             if store == "neo4j":

@@ -4,11 +4,15 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
+from contextlib import nullcontext
 from itertools import count
 from typing import get_args
+from uuid import uuid4
 
+import msgspec
 from msgspec import Struct
+from sqlmodel import Session, col, delete, select
 
 from ..api.notifications import (
     Announcement,
@@ -24,11 +28,16 @@ from ..api.notifications import (
 )
 from ..api.task import State, Task
 from ..engine.changes import Signal
+from ..engine.effects import RETRY_SECONDS
 from ..engine.engine import Engine
+from ..engine.ledger import Change
 from ..engine.service import Service, handles
+from ..errors import Refusal
 from ..lifecycle.transitions import IN_TURN, RESTING
+from ..store.database import once_stored, to_document
 from .push import Push
 from .rule import brief, notice_for, occasion
+from .tables import NoticeRow
 
 _GRACE_SECONDS = 1.0
 """How long pages have to say that they show a notice's task. A sleeping one cannot."""
@@ -43,8 +52,8 @@ class Muted(Struct):
 class Notifications(Service):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
-        self.channels: list[Callable[[Notice], Awaitable[None]]] = []
-        """Each is given every notice that is due. Browsers and Web Push need no entry."""
+        self.channels: list[Callable[[Session, Notice], None]] = []
+        """Each stores every notice that is due. Browsers and Web Push need no entry."""
         self._worked = {
             task.id for task in self.ledger.plan.tasks.values() if task.state in IN_TURN
         }
@@ -56,10 +65,24 @@ class Notifications(Service):
         self._news = Signal()
         # Not in `open`: by then other services have caught up with what agents did meanwhile.
         self.ledger.watchers.append(self._observe)
+        self.ledger.stamps.append(self._owe)
+        with engine.database.transaction() as session:
+            self._left_over = list(session.exec(select(NoticeRow)))
 
-    def announce(self, notice: Notice) -> None:
-        """For what is no task's own state, such as the end of a workflow's run."""
-        self.engine.spawn(self._announce(notice, lambda: True))
+    def open(self) -> None:
+        for row in self._left_over:
+            if (task := self.ledger.plan.tasks.get(row.key)) is None:
+                self._spawn(row.key, msgspec.json.decode(row.document, type=Notice))
+            elif row.key not in self._latest:
+                self._worked.add(task.id)  # or it would have had no notice of a result
+                self._latest[task.id] = self.engine.spawn(self._consider(task))
+
+    def announce(self, notice: Notice, session: Session | None = None) -> None:
+        """For what is no task's own state. With the session of its cause, no crash can lose it."""
+        key = uuid4().hex
+        with nullcontext(session) if session else self.engine.database.transaction() as storing:
+            storing.add(NoticeRow(key=key, document=to_document(brief(notice))))
+            once_stored(storing, lambda: self._spawn(key, notice))
 
     @handles(ShowNotifications)
     async def show(self, _: ShowNotifications) -> NotificationSettings:
@@ -87,34 +110,51 @@ class Notifications(Service):
     async def mark_seen(self, request: MarkSeen) -> None:
         self._seen.get(request.announcement, []).append(request)
 
+    def _owe(self, change: Change) -> None:
+        """Keep the stored notices in step with the tasks, in their transaction."""
+        for key, task in change.changed.items():
+            old = change.plan.tasks.get(key)
+            if old and task and occasion(old) == occasion(task):
+                continue
+            if key in self._latest:
+                _strike(change.session, key)
+            if task and task.state in RESTING and (notice := notice_for(task, key in self._worked)):
+                change.session.merge(NoticeRow(key=key, document=to_document(brief(notice))))
+
     def _observe(self, old: Task | None, new: Task | None) -> None:
-        if new is None or (old and occasion(old) == occasion(new)):
+        if old and new and occasion(old) == occasion(new):
             return
-        if new.state in IN_TURN:
-            self._worked.add(new.id)
-        if overtaken := self._latest.pop(new.id, None):
+        if (task := new or old) and (overtaken := self._latest.pop(task.id, None)):
             overtaken.cancel()
-        if new.state in RESTING:
+        if new and new.state in IN_TURN:
+            self._worked.add(new.id)
+        if new and new.state in RESTING:
             self._latest[new.id] = self.engine.spawn(self._consider(new))
 
     async def _consider(self, task: Task) -> None:
         """Cancelled if the task moves on, as when its question is answered at once."""
+        owed = notice_for(task, task.id in self._worked)
         if task.state is not State.WAITING:
             await self.engine.changes.until(lambda: task.id not in self.ledger.pending)
         tasks = self.ledger.plan.tasks
-        task = tasks.get(task.id, task)
+        task = tasks[task.id]
         # Of several attempts at one job, only the last to finish is news.
         racing = any(key in tasks and tasks[key].state not in RESTING for key in task.rivals)
         notice = notice_for(task, task.id in self._worked)
         if notice and not (racing and notice.kind == "finished"):
-            await self._announce(notice, lambda: task.id in tasks)
+            await self._announce(task.id, notice)
+        elif owed:
+            await self._hand_over(task.id, None)
         if task.state is not State.WAITING:
             self._worked.discard(task.id)
         del self._latest[task.id]
 
-    async def _announce(self, notice: Notice, still_true: Callable[[], bool]) -> None:
+    def _spawn(self, key: str, notice: Notice) -> None:
+        self.engine.spawn(self._announce(key, notice))
+
+    async def _announce(self, key: str, notice: Notice) -> None:
         if notice.kind in self.engine.database.setting(Muted).kinds:
-            return
+            return await self._hand_over(key, None)
         notice, number = brief(notice), next(self._ids)
         seen = self._seen[number] = list[MarkSeen]()
         try:
@@ -122,8 +162,8 @@ class Notifications(Service):
             await asyncio.sleep(_GRACE_SECONDS)
         finally:
             del self._seen[number]
-        if any(mark.attended for mark in seen) or not still_true():
-            return
+        if any(mark.attended for mark in seen):
+            return await self._hand_over(key, None)
         push, seen_on = self.engine.service(Push), [mark.device for mark in seen]
         pushed_to = [
             row.device_id
@@ -133,8 +173,21 @@ class Notifications(Service):
         self._publish(Announcement(number, notice, True, seen_on, pushed_to))
         for device_id in pushed_to:
             self.engine.spawn(push.deliver(device_id, notice))
-        for channel in self.channels:
-            self.engine.spawn(_carry(channel, notice))
+        return await self._hand_over(key, notice)
+
+    async def _hand_over(self, key: str, notice: Notice | None) -> None:
+        """With None, it needs no telling after all."""
+        while True:
+            try:
+                with self.engine.database.transaction() as session:
+                    _strike(session, key)
+                    for channel in self.channels:
+                        if notice:
+                            channel(session, notice)
+                return
+            except Refusal as unrecorded:
+                log.warning("A notification waits: %s", unrecorded)
+                await asyncio.sleep(RETRY_SECONDS)
 
     def _publish(self, announcement: Announcement) -> None:
         self._number += 1
@@ -142,8 +195,5 @@ class Notifications(Service):
         self._news.notify()
 
 
-async def _carry(channel: Callable[[Notice], Awaitable[None]], notice: Notice) -> None:
-    try:
-        await channel(notice)
-    except Exception:
-        log.exception("A notification channel failed")
+def _strike(session: Session, key: str) -> None:
+    session.exec(delete(NoticeRow).where(col(NoticeRow.key) == key))

@@ -1,4 +1,4 @@
-"""Web Push subscriptions. Each ends with its device."""
+"""Web Push subscriptions, each of which ends with its device, and the notices that are owed."""
 
 from sqlmodel import Field, SQLModel
 
@@ -12,3 +12,13 @@ class SubscriptionRow(SQLModel, table=True):
     auth: str
     active: bool = True
     problem: str | None = None
+
+
+class NoticeRow(SQLModel, table=True):
+    """Stored with its cause, and deleted as the channels take it over. A restart finds the rest."""
+
+    __tablename__ = "notice"
+
+    key: str = Field(primary_key=True)
+    """For a task's own notice, the task's id."""
+    document: str

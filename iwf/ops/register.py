@@ -15,7 +15,7 @@ from ..api.specs import Handoff
 from ..api.workspace import Workspace
 from ..engine.service import Service, handles
 from ..errors import Refusal, missing
-from ..store.database import to_document
+from ..store.database import once_stored, to_document
 from ..tasks.text import checked_text
 from ..teams import book
 from ..teams.documents import Fault, iso
@@ -75,7 +75,7 @@ class Register(Service):
             action.source_agent, action.source_sequence = handoff.role, handoff.sequence
         self.save(session, workspace, changed + self._numbered(session, workspace, new))
         if new:
-            book.once_stored(session, lambda: self._alert(handoff, new))
+            once_stored(session, lambda: self._alert(handoff, new))
 
     def sync(self, workspace: Workspace) -> None:
         """Take in what was changed in the file, and write it anew. It is only a copy."""
@@ -125,7 +125,7 @@ class Register(Service):
             row.document = to_document(action)
             session.add(row)
         if actions:
-            book.once_stored(session, lambda: self.engine.changes.publish("ops", workspace))
+            once_stored(session, lambda: self.engine.changes.publish("ops", workspace))
         return bool(actions)
 
     def _numbered(self, session: Session, workspace: str, new: list[OpsAction]) -> list[OpsAction]:

@@ -1,1 +1,1 @@
-"""Planners, their drafts, and what else agents may ask of iwf."""
+"""Planners and their drafts."""

@@ -1,17 +1,10 @@
-"""Planner agents and their drafts, and the tools that every agent gets."""
+"""Planner agents and their drafts."""
 
-import hashlib
-import sys
 from pathlib import Path
 
 import networkx as nx
 from msgspec.structs import asdict
 
-from ..access.keys import AGENT_TOKEN
-from ..agents.codec import McpServer, Start
-from ..agents.runtimes import runtime_named
-from ..agents.service import Agents
-from ..api import events
 from ..api import plan as api
 from ..api.agent_choice import AgentChoice, given_in
 from ..api.task import AddTask, State, Task
@@ -20,14 +13,12 @@ from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid
 from ..git.repository import current_branch
-from ..lifecycle.transitions import IN_TURN, PAUSED, Trigger
+from ..lifecycle.transitions import PAUSED, Trigger
 from ..roster.service import Roster
 from ..tasks.service import Tasks
 from ..tasks.text import checked_text, checked_title, title_from
 from ..workspaces.service import Workspaces
 
-_ASKER = "ask"
-_RECENT_EVENTS = 200
 _PLAN = """Plan this goal for a team of coding agents. Do not do the work, and change no files.
 
 {goal}
@@ -44,10 +35,7 @@ If the goal leaves a choice open that changes the plan, ask the user first."""
 
 class Planning(Service):
     def open(self) -> None:
-        self._agents = self.engine.service(Agents)
         self._tasks = self.engine.service(Tasks)
-        self._agents.askers[_ASKER] = self._answer
-        self._agents.contributors.append(self._give_tools)
         self.ledger.watchers.append(self._announce_drafts)
 
     @handles(api.StartPlanner)
@@ -114,47 +102,9 @@ class Planning(Service):
                 change.delete(draft.id)
         return drafts
 
-    @handles(api.AskUser)
-    async def ask(self, request: api.AskUser) -> api.Reply:
-        task = self.ledger[request.id]
-        if task.state not in IN_TURN or calling_agent.get() != task.id:
-            raise Refusal(
-                "Only a task's working agent can ask its user.", "Send a message instead."
-            )
-        # The same question has the same id, so asking again goes on waiting, even after a restart.
-        mark = hashlib.sha256(f"{task.turns} {request.text}".encode()).hexdigest()[:16]
-        question = events.Question(f"{_ASKER}:{mark}", request.text, request.option)
-        transcript = self._agents.transcript(task.id)
-
-        def last_word() -> events.Event | None:
-            count = transcript.count
-            for event in reversed(transcript.read(count - _RECENT_EVENTS, count, from_end=True)[1]):
-                if isinstance(event, events.Answered) and event.id == question.id:
-                    return event
-            return None
-
-        if not last_word() and question not in self._agents.launches[task.id].turn.questions:
-            self._agents.note(task.id, events.Asked(question))
-        await transcript.until(last_word, request.wait)
-        return api.Reply(getattr(last_word(), "text", None))
-
     def _announce_drafts(self, old: Task | None, new: Task | None) -> None:
         if any(task and task.state is State.DRAFT for task in (old, new)):
             self.engine.changes.publish("drafts")
-
-    def _answer(self, task: Task, text: str) -> None:
-        assert task.question
-        self._agents.note(task.id, events.Answered(task.question.id, text))
-
-    def _give_tools(self, start: Start) -> None:
-        task, settings = start.task, self.engine.settings
-        wanted = task.plans or (settings.get("AGENT_TOOLS") or "on").lower() not in ("off", "0")
-        if wanted and "mcp" in runtime_named(task.runtime).can:
-            env = {name: value for name, value in start.env.items() if name.startswith("IWF_")}
-            if AGENT_TOKEN in env:
-                start.mcp_servers.append(
-                    McpServer("iwf", sys.executable, ["-P", "-m", "iwf", "mcp"], env)
-                )
 
     def _drafts(self, workspace: str, only: list[str]) -> list[Task]:
         drafts = [self.ledger[key] for key in self.ledger.plan.by_state[State.DRAFT]]

@@ -5,11 +5,11 @@ from collections.abc import Callable
 import msgspec
 from sqlalchemy import event
 from sqlalchemy.dialects.sqlite import insert
-from sqlmodel import Session, col, select, update
+from sqlmodel import Session, col, delete, select, update
 
 from ..engine.engine import Engine
 from ..errors import missing
-from ..store.database import to_document
+from ..store.database import once_stored, to_document
 from .records import ENDED, NEEDS_A_PERSON, LiveRun, Order, RunRecord, StepRecord
 from .tables import RunOrderRow, RunRow, RunStepRow
 
@@ -70,13 +70,21 @@ class RunBook:
         session.add(RunOrderRow(run_id=record.id, document=to_document(order)))
         self._live[record.id] = LiveRun(record, order, {})
 
+    def remove(self, session: Session, run_id: str) -> None:
+        def gone() -> None:
+            self.forget(run_id)
+            self._engine.changes.publish("runs", run_id)
+
+        session.exec(delete(RunRow).where(col(RunRow.id) == run_id))
+        once_stored(session, gone)
+
     def borrow(self, session: Session, run_id: str) -> LiveRun:
         """A run to change in place. If the transaction fails, it is read afresh."""
         borrowed = session.info.setdefault("runs", {})
         if run_id not in borrowed:
             run = borrowed[run_id] = self[run_id]
             event.listen(session, "before_commit", lambda _: self._write(session, run))
-            event.listen(session, "after_commit", lambda _: self._announce(run))
+            once_stored(session, lambda: self._announce(run))
             event.listen(session, "after_soft_rollback", lambda *_: self.forget(run_id))
         found: LiveRun = borrowed[run_id]
         return found

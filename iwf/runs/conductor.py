@@ -1,6 +1,5 @@
 """What happens next in a run, as its steps end. It acts within one change of the ledger."""
 
-import re
 from collections import deque
 from collections.abc import Iterable
 from typing import Literal
@@ -8,22 +7,25 @@ from typing import Literal
 import networkx as nx
 
 from ..api.task import State
+from ..attempts.ranking import ranked, verdict_in
 from ..engine.engine import Engine
 from ..engine.ledger import Change
 from ..errors import Refusal
 from ..lifecycle.transitions import CLOSED, Trigger
+from ..notifications.service import Notifications
 from ..workflows.definition import Step
 from ..workflows.templates import parse_condition
 from .hiring import Hiring
+from .news import notice_of_end
 from .records import ENDED, NEEDS_A_PERSON, Job, LiveRun, Phase, StepRecord
 from .scope import Scope
 
-_VERDICT = re.compile(r"\bKEEP\W+(?:attempt\W+)?(\d+)", re.IGNORECASE)
 _GATHERED = (State.AWAITING_REVIEW, State.MERGING, *CLOSED)
 
 
 class Conductor:
     def __init__(self, engine: Engine, change: Change, run: LiveRun) -> None:
+        self._engine = engine
         self.change = change
         self.run = run
         self._hiring = Hiring(engine, change, run)
@@ -143,8 +145,8 @@ class Conductor:
         if not candidates:
             return attempts[:1] if step.continue_on_error or step.loop else attempts
         last = record.jobs[-1]
-        verdicts = [f"Attempt {n}" for n in _VERDICT.findall(last.output) if last.kind == "judge"]
-        named = last.output if last.kind == "pick" else "".join(verdicts[-1:])
+        verdict = verdict_in(last.output) if last.kind == "judge" else None
+        named = last.output if last.kind == "pick" else verdict and f"Attempt {verdict.best}"
         kept = next((j for j in candidates if j.task_id == record.kept or j.label == named), None)
         if not kept and len(candidates) > 1:
             if step.judge and last.kind == "work":
@@ -158,16 +160,12 @@ class Conductor:
                 labels = [job.label for job in candidates]
                 self._take_on(record, [self._hiring.question(step, text, labels)])
                 return []
-        kept = kept or min(candidates, key=lambda job: self._weight(step, job))
+        by_task = {job.task_id: job for job in candidates}
+        best = ranked(map(self.change.__getitem__, by_task), cheapest=step.pick == "cheapest")[0]
+        kept = kept or by_task[best.id]
         record.kept = kept.task_id
         self._dismiss(record.jobs)
         return [kept]
-
-    def _weight(self, step: Step, job: Job) -> tuple[bool, float]:
-        task = self.change[job.task_id]
-        size = task.lines_added + task.lines_removed
-        # An attempt that did nothing is small and cheap, but not the best.
-        return not task.files_changed, (task.cost_usd or 0) if step.pick == "cheapest" else size
 
     def _end_or_loop(self, step: Step, error: str | None) -> None:
         record, loop = self.run.steps[step.id], step.loop
@@ -230,6 +228,10 @@ class Conductor:
             self._follow_result()
         if record.state in ENDED:
             record.ended_at = self.change.now
+            if notice := notice_of_end(
+                record, self.change[record.result] if record.result else None
+            ):
+                self._engine.service(Notifications).announce(notice, self.change.session)
 
     def _follow_result(self) -> None:
         record = self.run.record

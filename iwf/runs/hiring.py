@@ -6,6 +6,7 @@ from msgspec.structs import asdict
 
 from ..api.events import Question
 from ..api.task import State, Task
+from ..attempts.ranking import judges_prompt
 from ..engine.engine import Engine
 from ..engine.ledger import Change
 from ..errors import invalid
@@ -24,13 +25,6 @@ ASKER = "run"
 """The start of the ids of a run's own questions."""
 APPROVE, REJECT = "Approve", "Reject"
 _QUESTION_LENGTH = 20_000
-_JUDGE = """Several attempts were made at the task below. Read the changes of each, and choose one.
-Change nothing. End with a line of the form: KEEP 2
-
-The task:
-{task}
-
-{attempts}"""
 _RESULT = """This branch gathers the work of the workflow “{workflow}”, whose steps are done.
 Do only what the next message asks."""
 
@@ -65,12 +59,11 @@ class Hiring:
 
     def judge(self, step: Step, candidates: list[Job]) -> Job:
         scope = Scope(self._run)
-        attempts = (
-            f"{job.label}: git diff {self._change[job.task_id].fork_commit} {job.head}\n"
-            f"It said: {job.output[-4000:]}"
+        attempts = {
+            job.number: (self._change[job.task_id], f"It said: {job.output[-4000:]}")
             for job in candidates
-        )
-        request = _JUDGE.format(task=scope.render(step.prompt), attempts="\n\n".join(attempts))
+        }
+        request = judges_prompt(scope.render(step.prompt), attempts)
         prompt = f"{self._run.order.cast[step.judge.casefold()].role or ''}\n\n{request}".strip()
         plain = Step(step.id, step.name, prompt)
         job = self._start(step, "Judge", prompt, *self._plan(plain, step.judge, scope, prompt))

@@ -6,8 +6,6 @@ from sqlmodel import col, update
 
 from ..agents.mailbox import post
 from ..api.task import State, Task
-from ..engine.engine import Engine
-from ..engine.ledger import Change
 from ..errors import Refusal, invalid
 from ..landing.checks import failure_in
 from ..lifecycle.transitions import CLOSED, STALLED, Trigger
@@ -17,7 +15,7 @@ from ..workflows.templates import parse_assertion
 from .conductor import Conductor
 from .output import final_output
 from .placement import relocated
-from .records import NEEDS_A_PERSON, Job, LiveRun
+from .records import NEEDS_A_PERSON, Job
 from .scope import Scope
 
 MAX_RETRY_SECONDS = 30
@@ -29,10 +27,6 @@ DECISION = re.compile(
 
 
 class Jobs(Conductor):
-    def __init__(self, engine: Engine, change: Change, run: LiveRun) -> None:
-        super().__init__(engine, change, run)
-        self._engine = engine
-
     def observe(self, old: Task, task: Task) -> None:
         record = self.run.record
         if task.step is None:

@@ -80,6 +80,11 @@ class Job(Struct, omit_defaults=True):
     error: str | None = None
     head: str | None = None
 
+    @property
+    def number(self) -> str:
+        """Of an attempt."""
+        return self.label.rpartition(" ")[2]
+
 
 class StepRecord(Struct, omit_defaults=True):
     phase: Phase = "todo"

@@ -28,6 +28,7 @@ from ..tasks.service import Tasks
 from ..tasks.text import checked_title
 from . import showing
 from .book import RunBook
+from .deleting import delete_run
 from .following import Following
 from .hiring import APPROVE, ASKER, REJECT
 from .jobs import Jobs
@@ -169,6 +170,10 @@ class Runs(Service):
                 f"Retry it, or review what it did do with: iwf run gather {record.id}",
             )
         return self._shown(request.id)
+
+    @handles(api.DeleteRun)
+    async def delete(self, request: api.DeleteRun) -> None:
+        await delete_run(self.engine, self.book, request.id)
 
     def _shown(self, run_id: str) -> api.Run:
         return showing.whole(self.ledger.plan, self.book[run_id])

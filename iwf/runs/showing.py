@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from ..api.run import Attempt, Run, Step
 from ..api.task import State, Task
 from ..lifecycle.plan import Plan
-from ..lifecycle.transitions import STALLED
+from ..lifecycle.transitions import CLOSED, STALLED
 from .records import ENDED, NEEDS_A_PERSON, Job, LiveRun, RunRecord
 
 _BRIEF = 300
@@ -20,6 +20,8 @@ def summary(plan: Plan, record: RunRecord) -> Run:
         verbs += ["retry"] if result else ["retry", "gather"]
     if result and result.state is State.AWAITING_REVIEW:
         verbs.append("merge")
+    if record.state in ENDED and (not result or result.state in CLOSED):
+        verbs.append("delete")
     return Run(
         id=record.id,
         name=record.name,

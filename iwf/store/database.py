@@ -1,7 +1,7 @@
 """The connection to SQLite."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -20,6 +20,11 @@ Setting = TypeVar("Setting", bound=msgspec.Struct)
 
 def to_document(value: Any) -> str:
     return msgspec.json.encode(value).decode()
+
+
+def once_stored(session: Session, action: Callable[[], object]) -> None:
+    """Do something if and when the transaction commits."""
+    event.listen(session, "after_commit", lambda _: action())
 
 
 def _connect(path: Path) -> Engine:

@@ -5,18 +5,14 @@ from collections.abc import Callable
 from typing import Any
 
 import msgspec
-from sqlalchemy import ColumnElement, event
+from sqlalchemy import ColumnElement
 from sqlmodel import Session, col, select, update
 
 from ..api.specs import Handoff
 from ..errors import missing
-from ..store.database import to_document
+from ..store.database import once_stored, to_document
 from .records import Charter, SpecRecord
 from .tables import CharterRow, HandoffRow, SpecRow
-
-
-def once_stored(session: Session, action: Callable[[], object]) -> None:
-    event.listen(session, "after_commit", lambda _: action())
 
 
 def soon_after(session: Session, action: Callable[[], object]) -> None:

@@ -145,9 +145,7 @@ class Flow:
     def tell(self, kind: Kind, body: str) -> None:
         spec = self.spec
         title = f"{spec.label}: {spec.title}" if spec.title else spec.label
-        book.once_stored(
-            self.change.session, lambda: self._teams.announce(kind, title, body, spec=spec.key)
-        )
+        self._teams.announce(kind, title, body, self.change.session, spec=spec.key)
 
     def _stop(self, phase: Literal["ended", "cancelled"], reason: str | None) -> None:
         self.spec.phase, self.spec.reason, self.spec.ended_at = phase, reason, self.change.now

@@ -16,6 +16,7 @@ from ..engine.service import Service, handles
 from ..errors import Refusal, forbidden, invalid, missing
 from ..lifecycle.transitions import Trigger
 from ..roster.service import Roster
+from ..store.database import once_stored
 from ..workspaces.service import Workspaces
 from . import book, showing
 from .flow import Flow, Verdict
@@ -89,7 +90,7 @@ class Specs(Service):
         spec = book.spec(change.session, key)
         yield Flow(self, change, spec)
         book.save(change.session, spec)
-        book.once_stored(change.session, lambda: self._adopt(spec))
+        once_stored(change.session, lambda: self._adopt(spec))
         book.soon_after(change.session, lambda: self._stored(spec))
 
     @contextmanager

@@ -21,7 +21,7 @@ from ..git.placed import write_whole
 from ..notifications.service import Notifications
 from ..project.service import Projects
 from ..roster.service import Roster
-from ..store.database import to_document
+from ..store.database import once_stored, to_document
 from ..workspaces.service import Workspaces
 from . import book
 from .charter import roles_of
@@ -73,8 +73,8 @@ class Teams(Service):
                 return self.update(workspace, own, **fields)
         team = replace(self.of(workspace), **fields)
         session.merge(TeamRow(workspace=workspace, document=to_document(team)))
-        book.once_stored(session, lambda: self.by_workspace.update({workspace: team}))
-        return book.once_stored(session, lambda: self.engine.changes.publish("team", workspace))
+        once_stored(session, lambda: self.by_workspace.update({workspace: team}))
+        return once_stored(session, lambda: self.engine.changes.publish("team", workspace))
 
     def active_specs(self, workspace: str | None = None) -> list[str]:
         with self.engine.database.transaction() as session:
@@ -126,10 +126,12 @@ class Teams(Service):
             if agent.name not in self.engine.service(Roster).by_name:
                 await self.engine.call(AddAgent(**msgspec.structs.asdict(agent)))
 
-    def announce(self, kind: Kind, title: str, body: str, **route: str) -> None:
+    def announce(
+        self, kind: Kind, title: str, body: str, session: Session | None = None, **route: str
+    ) -> None:
         query = urlencode({"screen": "teams", **route})
         notice = Notice(kind=kind, title=title, body=body, query=query)
-        self.engine.service(Notifications).announce(notice)
+        self.engine.service(Notifications).announce(notice, session)
 
     def _paused(self, task: Task, _: Counter[str | None]) -> str | None:
         paused = task.spec and task.step and self.of(task.workspace).paused

@@ -13,10 +13,12 @@ from msgspec.structs import replace
 
 from ..access.keys import same
 from ..api import workflow as api
+from ..api.notifications import Notice
 from ..api.run import Run
 from ..engine.effects import RETRY_SECONDS
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid, missing
+from ..notifications.service import Notifications
 from ..runs.service import Runs
 from ..workflows.inputs import filled_inputs
 from ..workflows.reading import read_valid
@@ -97,6 +99,7 @@ class Triggers(Service):
     async def _keep_schedules(self) -> None:
         while True:
             self._rescheduled.clear()
+            self._follow_the_clock_back()
             times = {e.id: e.schedule.next_at for e in self._shelf.saved.values() if e.schedule}
             key = min(times, key=times.__getitem__, default=None)
             if key and times[key] <= time.time():
@@ -110,10 +113,21 @@ class Triggers(Service):
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._rescheduled.wait(), seconds)
 
+    def _follow_the_clock_back(self) -> None:
+        """A time that was worked out while the clock ran ahead would keep a schedule silent."""
+        for entry in list(self._shelf.saved.values()):
+            with suppress(Refusal):
+                if (plan := entry.schedule) and plan.next_at - time.time() > _LONGEST_SLEEP:
+                    # From a little ahead, so that a small correction repeats no run.
+                    due = next_time(plan.cron, plan.timezone, time.time() + _LONGEST_SLEEP)
+                    if due < plan.next_at:
+                        self._shelf.store(replace(entry, schedule=replace(plan, next_at=due)))
+
     async def _run_due(self, entry: Entry) -> None:
         """However many times were missed while no server ran, they give one run."""
         schedule = entry.schedule
         assert schedule
+        told = schedule.problem
         due = next_time(schedule.cron, schedule.timezone, time.time())
         # Moved on first, so that a crash cannot start it twice.
         schedule = replace(schedule, next_at=due, problem=None)
@@ -126,3 +140,7 @@ class Triggers(Service):
         except (Refusal, OSError) as problem:
             if (now := self._shelf.saved.get(entry.id)) and now.schedule == schedule:
                 self._shelf.store(replace(now, schedule=replace(schedule, problem=str(problem))))
+            if str(problem) != told:
+                body, query = f"Its schedule started no run. {problem}", "screen=workflows"
+                notice = Notice(kind="problem", title=entry.name, body=body, query=query)
+                self.engine.service(Notifications).announce(notice)

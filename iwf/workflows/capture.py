@@ -1,13 +1,13 @@
 """Tasks of the board as a workflow."""
 
 from collections.abc import Callable
-from itertools import count
 
 import networkx as nx
 
 from ..api.task import Task
 from ..errors import invalid
 from ..host.local import slug
+from ..names import free_name
 from .definition import PROVIDERS, Agent, Step, Workflow
 
 
@@ -25,7 +25,7 @@ def workflow_from(name: str, tasks: list[Task], prompt_of: Callable[[str], str])
         if not task.agent and kind not in agents:
             provider = providers[task.runtime or ""]
             agents[kind] = Agent(
-                _free(provider, {agent.name for agent in agents.values()}),
+                free_name(provider, {agent.name for agent in agents.values()}),
                 provider=provider,
                 command=task.command or "",
                 effort="",
@@ -39,7 +39,9 @@ def workflow_from(name: str, tasks: list[Task], prompt_of: Callable[[str], str])
             raise invalid(cause, "Remove some of its arrows first.")
         stem = slug(task.title) or "step"
         steps[key] = Step(
-            _free(stem if stem[0].isalpha() else f"step-{stem}", {s.id for s in steps.values()}),
+            free_name(
+                stem if stem[0].isalpha() else f"step-{stem}", {s.id for s in steps.values()}
+            ),
             task.title,
             prompt_of(key),
             agent=task.agent or agents[kind].name,
@@ -52,8 +54,3 @@ def workflow_from(name: str, tasks: list[Task], prompt_of: Callable[[str], str])
             failure.continue_on_error = True
             steps[key].when = f"{{{{steps.{failure.id}.status}}}} == 'failed'"
     return Workflow(name, list(steps.values()), agents=list(agents.values()))
-
-
-def _free(stem: str, taken: set[str]) -> str:
-    names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-    return next(name for name in names if name not in taken)

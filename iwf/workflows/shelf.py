@@ -3,7 +3,6 @@
 import hashlib
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import count
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +16,7 @@ from ..engine.engine import Engine
 from ..errors import Refusal, invalid, missing
 from ..host.local import slug
 from ..markup.text import read_file
+from ..names import free_name
 from ..store.database import to_document
 from ..workspaces.service import Workspaces
 from .files import files_in, templates
@@ -105,9 +105,7 @@ class Shelf:
         return entry
 
     def free_id(self, name: str) -> str:
-        stem = slug(name) or "workflow"
-        keys = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        return next(key for key in keys if key not in self.saved and key not in _ROUTES)
+        return free_name(slug(name) or "workflow", {*self.saved, *_ROUTES})
 
     def store(self, entry: Entry) -> Entry:
         entry.has_hook = bool(entry.hook_digest)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from itertools import count
 from pathlib import Path
 
 import msgspec
@@ -19,6 +18,7 @@ from ..git.repository import Repository
 from ..git.worktree import Worktree
 from ..landing.copying import checked_globs
 from ..lifecycle.transitions import CLOSED, has_started
+from ..names import free_name
 from ..store.database import to_document
 from ..store.tables import TaskRow, WorkspaceRow
 
@@ -136,5 +136,4 @@ class Workspaces(Service):
     def _free_name(self, path: Path) -> str:
         stem = re.sub(r"[^\w.-]+", "-", path.name.removesuffix(".git")).strip(".-")[:40] or "repo"
         taken = {name.casefold() for name in self.by_name}  # names are folders, also on macOS
-        names = (stem if number == 1 else f"{stem}-{number}" for number in count(1))
-        return next(name for name in names if name.casefold() not in taken)
+        return free_name(stem, taken)

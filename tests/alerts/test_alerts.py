@@ -11,6 +11,7 @@ from iwf.errors import Refusal
 from tests.support.instance import eventually
 from tests.support.programs import program
 from tests.support.services.server import Receiver, Response
+from tests.support.workflows import finish, step
 
 
 @pytest.fixture
@@ -75,6 +76,26 @@ def test_an_alert_waits_through_an_outage_and_a_restart(own_iwf, repo, receiver)
     own_iwf.start()
     eventually(lambda: not alerts.list()[0].problem)
     assert receiver.statuses.count(200) == 1
+
+
+def test_a_kill_just_after_a_task_fails_loses_no_alert_and_repeats_none(own_iwf, repo, receiver):
+    own_iwf.client.alert.add("hook", "webhook", url=receiver.url)
+    own_iwf.wait(own_iwf.add(repo, title="Doomed", command="false"), "failed")
+    own_iwf.restart()  # within the second that pages have to say that they show it
+    eventually(lambda: receiver.requests)
+    own_iwf.reviewed(repo, "true", title="Later")
+    eventually(lambda: len(receiver.requests) > 1)
+    assert [r.json["text"].partition(":")[0] for r in receiver.requests] == ["Doomed", "Later"]
+
+
+def test_the_end_of_a_run_is_one_alert(own_iwf, repo, receiver):
+    own_iwf.client.alert.add("hook", "webhook", url=receiver.url)
+    runs = [finish(own_iwf, repo, step("a", script)) for script in ("false", "touch a", "true")]
+    own_iwf.restart()
+    eventually(lambda: len(receiver.requests) == 3)
+    alerts = {request.json["run"]: request.json for request in receiver.requests}
+    assert [alerts[run.id]["critical"] for run in runs] == [True, False, False]
+    assert "ready for review" in alerts[runs[1].id]["text"]
 
 
 def test_a_bad_url_is_refused(iwf):

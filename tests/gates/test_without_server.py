@@ -8,6 +8,7 @@ from importlib.resources import files
 import pytest
 
 from tests.support.instance import PATH, eventually
+from tests.support.programs import program
 from tests.support.projects import CONFIG, SCHEMA, SCHEMA_FILES, WORKERS, configure
 
 NO_BUG = {"test_command": "! grep -r BUG src"}
@@ -175,3 +176,15 @@ def test_review_judges_the_whole_branch(repo, run):
     assert len(report["warnings"]) == 3
     assert report["risk"]["level"] == "CRITICAL"
     assert repo.git("status", "--porcelain") == ""
+
+
+def test_the_coverage_of_nodes_own_test_runner_is_held_to_the_threshold(repo, run):
+    node = program("node")
+    source = "export function a() {\n  return 1\n}\nexport function b() {\n  return 2\n}\n"
+    test = "import {test} from 'node:test'; import * as m from './src/a.mjs'; test('a', () => {%s})"
+    command = f"'{node}' --test --experimental-test-coverage"
+    quality = {"test_command": command, "coverage_threshold": 90}
+    configure(repo, {"src/a.mjs": source, "a.test.mjs": test % "m.a()"}, quality=quality)
+    assert "is under 90%" in run("gate", "check").stdout
+    repo.write({"a.test.mjs": test % "m.a(); m.b()"})
+    assert "coverage: 100%" in run("gate", "check").stdout

@@ -10,7 +10,7 @@ import pytest
 from iwf.errors import Refusal
 from iwf.triggers.service import next_time
 from tests.support.instance import eventually
-from tests.support.workflows import changed, flow, outputs, rest, step
+from tests.support.workflows import approval, changed, flow, outputs, rest, step
 
 FILE = """\
 name: Greet  # for everybody
@@ -106,18 +106,41 @@ def test_a_schedule_keeps_local_time_across_a_clock_change():
             next_time(cron, zone, saturday)
 
 
-def test_times_missed_while_no_server_ran_give_one_run(own_iwf):
-    iwf = own_iwf
-    key = iwf.client.workflow.save(flow(step("a", "echo {{inputs.v}}"))).id
-    iwf.run("workflow", "schedule", key, "0 0 1 1 *", "--timezone=Asia/Tokyo", "--input=v=due")
+def restart_with_schedule_moved(iwf, seconds):
     iwf.kill()
     database = sqlite3.connect(iwf.settings.database)
     with database:
         entry = json.loads(database.execute("SELECT document FROM workflow").fetchone()[0])
-        entry["schedule"]["next_at"] -= 3 * 366 * 86400
+        entry["schedule"]["next_at"] += seconds
         database.execute("UPDATE workflow SET document = ?", [json.dumps(entry)])
     database.close()
-    (run,) = eventually(iwf.start().client.run.list)
+    iwf.start()
+
+
+def test_times_missed_while_no_server_ran_give_one_run(own_iwf):
+    iwf = own_iwf
+    key = iwf.client.workflow.save(flow(step("a", "echo {{inputs.v}}"))).id
+    iwf.run("workflow", "schedule", key, "0 0 1 1 *", "--timezone=Asia/Tokyo", "--input=v=due")
+    restart_with_schedule_moved(iwf, -3 * 366 * 86400)
+    (run,) = eventually(iwf.client.run.list)
     assert (run.trigger, outputs(rest(iwf, run))) == ("schedule", {"a": "due"})
     iwf.restart()
     assert len(iwf.client.run.list()) == 1
+
+
+def test_a_schedule_fires_while_the_server_runs_and_skips_a_time_that_overlaps(own_iwf):
+    workflows = own_iwf.client.workflow
+    key = workflows.save(flow(approval("hold"))).id
+    workflows.schedule(key, "* * * * * *")  # with a sixth field, for seconds
+    assert "had not ended" in eventually(lambda: workflows.show(key).schedule.problem)
+    (run,) = own_iwf.client.run.list()
+    assert run.trigger == "schedule"
+    own_iwf.client.run.approve(run.id)
+    eventually(lambda: len(own_iwf.client.run.list()) == 2)
+
+
+def test_a_schedule_recovers_from_a_clock_that_ran_ahead(own_iwf):
+    key = own_iwf.client.workflow.save(flow(step("a", "true"))).id
+    due = own_iwf.client.workflow.schedule(key, "0 0 1 1 *").schedule.next_at
+    restart_with_schedule_moved(own_iwf, 3 * 366 * 86400)
+    eventually(lambda: own_iwf.client.workflow.show(key).schedule.next_at == due)

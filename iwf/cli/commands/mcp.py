@@ -9,7 +9,7 @@ def mcp(as_json: bool, yes: bool) -> None:
     """Offer iwf's operations to an MCP client, on standard input and output."""
     import asyncio
 
-    from ...planning.tool_server import serve
+    from ...tools.server import serve
 
     asyncio.run(serve(Settings()))
 

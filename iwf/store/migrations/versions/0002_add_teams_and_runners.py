@@ -15,6 +15,12 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("path"),
     )
     op.create_table(
+        "notice",
+        sa.Column("key", sa.String(), nullable=False),
+        sa.Column("document", sa.String(), nullable=False),
+        sa.PrimaryKeyConstraint("key"),
+    )
+    op.create_table(
         "runner",
         sa.Column("name", sa.String(), nullable=False),
         sa.Column("id", sa.String(), nullable=False),

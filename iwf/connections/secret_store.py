@@ -10,7 +10,7 @@ from ..access.keys import write_private
 from ..errors import Refusal
 
 
-class Vault:
+class SecretStore:
     def __init__(self, home: Path) -> None:
         self._file = home / "secrets.json"
         self._service = f"iwf-{hashlib.sha256(bytes(home)).hexdigest()[:8]}"
