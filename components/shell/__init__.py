@@ -118,6 +118,12 @@ class Shell(View):
                 self._workspaces = [w.name for w in await self.ask(ListWorkspaces())]
             await self._publish()
 
+    def _cleanup(self, root: Any = None) -> None:
+        # Panel asks the model for its children, but Bokeh has emptied it when a session ends.
+        for view in self._open.values():
+            view._cleanup(root)
+        super()._cleanup(root)
+
     async def _publish(self) -> None:
         if (names := self._workspaces) is None:
             return

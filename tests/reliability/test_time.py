@@ -13,6 +13,7 @@ from tests.support import workflows
 from tests.support.instance import eventually
 
 from .invariants import Invariants
+from .prelude import with_prelude
 from .workload import Workload, environment
 
 DAY = 86400
@@ -22,15 +23,6 @@ real, offset = time.time, pathlib.Path({path!r})
 time.time = lambda: real() + float(offset.read_text())
 time.time_ns = lambda: int(time.time() * 1e9)
 """
-
-
-def with_prelude(iwf, code):
-    """Have its server run this first."""
-    (iwf.folder / "sitecustomize.py").write_text(
-        f"import sys\nif 'serve' in sys.orig_argv: exec({code!r})"
-    )
-    iwf.env["PYTHONPATH"] = str(iwf.folder)
-    return iwf
 
 
 @pytest.fixture
