@@ -55,7 +55,7 @@ class Links:
 
 def _stored(top: Path) -> set[str]:
     names = (
-        f"{os.path.relpath(folder, top)}/{name}"
+        f"{folder[len(str(top)) + 1 :]}/{name}"
         for store in ("objects", "lfs/objects")
         for folder, _, files in os.walk(top / store)
         for name in files

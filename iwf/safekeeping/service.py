@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import defaultdict
 from pathlib import Path
 
@@ -55,8 +56,10 @@ class Safekeeping(Service):
                 # LFS files are not watched: each comes with a commit, and so with an object.
                 for folder in ("", *subfolders(objects, "")):
                     events.include(objects, folder)
+                began = time.monotonic()
                 await links.update()
-                await asyncio.sleep(_REST_SECONDS)
+                # In a large repository, this takes at most a fifth of the time.
+                await asyncio.sleep(max(_REST_SECONDS, 4 * (time.monotonic() - began)))
                 if self._sandboxed[repository]:
                     await woken.wait()
                 if not self._sandboxed[repository]:

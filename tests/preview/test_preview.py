@@ -2,6 +2,7 @@ import re
 import shlex
 import sys
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import httpx
 import psutil
@@ -9,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from iwf.errors import Refusal
+from iwf.network.addresses import http_url
 from tests.support.browser import DESK, PHONE
 from tests.support.devices import Device, key_in
 from tests.support.instance import eventually
@@ -119,6 +121,11 @@ def test_a_preview_that_goes_to_iwf_s_host_name_gains_nothing(iwf, repo, browser
     iwf.client.preview.stop(task.id)
 
 
+def listened_on(iwf):
+    connections = psutil.Process(iwf.process.pid).net_connections("tcp")
+    return [tuple(c.laddr) for c in connections if c.status == psutil.CONN_LISTEN]
+
+
 def check_relay(page):
     posted = "fetch('x', {method: 'POST', body: 'Hello'}).then(reply => reply.text())"
     assert page.evaluate(posted) == "Cookies: [theirs=1] Hello"
@@ -139,7 +146,9 @@ def test_by_another_name_it_is_relayed_for_paired_browsers(new_iwf, repo, browse
         page = open_preview(context.new_page(), url, iwf, task)
         assert page.url.startswith("http://desk.localhost:")
         check_relay(page)
-        relay = page.url.replace("desk.localhost", "127.0.0.1")
+        port = urlsplit(page.url).port
+        address = next(a for a in ("127.0.0.1", "::1") if (a, port) in listened_on(iwf))
+        relay = http_url(address, port)
         assert httpx.get(relay, trust_env=False).status_code == 403
         passes = [c["value"] for c in context.cookies() if "preview" in c["name"]]
         assert (
