@@ -107,7 +107,7 @@ class Nudge(Message):
 
 Order = Call | Input | Stop | Nudge
 
-# Reports, from a runner.
+# Reports, from a runner. A message is a list of them.
 
 
 class Output(Message):

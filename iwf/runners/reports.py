@@ -57,12 +57,16 @@ def welcome(runners: "Runners", link: Link) -> protocol.Welcome:
 def receive(runners: "Runners", runner_id: str, data: bytes) -> None:
     if not (host := runners.by_id.get(runner_id)):
         return
-    link = host.link
     try:
-        report: protocol.Report = link.parse(data, protocol.Report)
+        batch: list[protocol.Report] = host.link.parse(data, list[protocol.Report])
     except Refusal as refusal:
-        link.turn_away(str(refusal))
+        host.link.turn_away(str(refusal))
         return
+    for report in batch:
+        _take(runners, host.link, report)
+
+
+def _take(runners: "Runners", link: Link, report: protocol.Report) -> None:
     match report:
         case protocol.Output() if process := process_of(runners, link, report.launch):
             process.take(report)

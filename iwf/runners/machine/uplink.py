@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import math
+from collections import deque
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from http import HTTPStatus
@@ -25,6 +26,7 @@ from .. import protocol
 from .options import Options
 
 _RETRY_SECONDS = 0.5
+_BATCH_SECONDS = 0.015
 _MOST_CHUNK_BYTES = 256 * 1024
 _PASSING = (502, 503, 504)
 NATS_FAULTS = (nats.errors.Error, aiohttp.ClientError, OSError, TimeoutError)
@@ -49,6 +51,8 @@ class Uplink:
         self._client: nats_client.Client | None = None
         self._subject = ""
         self._changed = Signal()
+        self._reports: deque[tuple[bytes, asyncio.Future[None]]] = deque()
+        self._sending: asyncio.Task[None] | None = None
         self.chunk_bytes = _MOST_CHUNK_BYTES
         """As Base64 and with its envelope, this much fits in one of the engine's messages."""
 
@@ -102,7 +106,27 @@ class Uplink:
 
     async def report(self, report: protocol.Report) -> None:
         """Returns once the engine has stored it."""
-        data = protocol.encode(report)
+        stored = asyncio.get_running_loop().create_future()
+        self._reports.append((protocol.encode(report), stored))
+        if not self._sending or self._sending.done():
+            self._sending = asyncio.create_task(self._send_reports())
+        await stored
+
+    async def _send_reports(self) -> None:
+        """Many in one message, so that the server's work does not grow with the rate of lines."""
+        while self._reports:
+            batch = [self._reports.popleft()]
+            room = self.chunk_bytes - len(batch[0][0])
+            while self._reports and (room := room - len(self._reports[0][0]) - 1) > 0:
+                batch.append(self._reports.popleft())
+            await self._publish(b"[%b]" % b",".join(data for data, _ in batch))
+            for _, stored in batch:
+                if not stored.done():
+                    stored.set_result(None)
+            if room > 0:
+                await asyncio.sleep(_BATCH_SECONDS)
+
+    async def _publish(self, data: bytes) -> None:
         while True:
             await self._changed.until(lambda: self._client)
             with suppress(*NATS_FAULTS):
