@@ -89,6 +89,7 @@ export function File({ id, file, open, viewed, current, eager, toggle, mark, ...
           )}
           {file.status !== "modified" && <span class="tag">{file.status}</span>}
           {file.lock && <span class="tag">lock file</span>}
+          {file.handoff && <span class="tag">handoff</span>}
           {!open && comments > 0 && <span class="tag">{plural(comments, "comment")}</span>}
         </button>
         {file.added + file.removed > 0 && <Counts added={file.added} removed={file.removed} />}

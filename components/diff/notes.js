@@ -63,7 +63,8 @@ export function useNotes(task, diff, notes) {
 
   return {
     isViewed,
-    isOpen: (file) => folds[versionOf(file) + file.path] ?? !(file.lock || isViewed(file)),
+    isOpen: (file) =>
+      folds[versionOf(file) + file.path] ?? !(file.lock || file.handoff || isViewed(file)),
     threadsOf: (file) => threads.get(file.path) ?? NO_THREADS,
     compose: (place) => setComposing(place ? JSON.stringify(place) : ""),
     toggle,

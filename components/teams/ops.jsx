@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { Select } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, capitalised, plural } from "../kit/parts.jsx";
+import { Button, capitalised, Icon, plural } from "../kit/parts.jsx";
 import { isOpen, Section, Tag } from "./parts.jsx";
 
 const TONES = { critical: "red", warning: "amber", info: "muted" };
@@ -121,7 +121,8 @@ export function Ops({ ops, workspace, spec, awaiting = [] }) {
             onTouched={() => setOrder(shown.map(({ id }) => id))}
           />
         ))}
-        <form class="slim" onSubmit={add}>
+        <form class="row slim adding" onSubmit={add}>
+          <Icon name="plus" />
           <input class="input bare" name="text" aria-label="Add a step" placeholder="Add a step…" />
         </form>
       </div>

@@ -101,7 +101,6 @@ const Member = ({ member: { role, runtime, model, writes, working, queued } }) =
       {queued.map((id) => (
         <Tag key={id}>{id} waits</Tag>
       ))}
-      {working.length + queued.length === 0 && <span class="hint">Free</span>}
     </div>
   </li>
 );
@@ -125,7 +124,7 @@ export function TeamPage({ workspaces, team, specs, more, ops, go }) {
       <PageHead title="Teams" about={about.filter(Boolean).join(" · ")}>
         {workspaces.length > 1 && (
           <Select
-            kind="short"
+            kind="snug"
             aria-label="Workspace"
             options={workspaces}
             value={workspace}
@@ -134,10 +133,14 @@ export function TeamPage({ workspaces, team, specs, more, ops, go }) {
         )}
         <div class="row wrap">
           <TeamSetup workspace={workspace} />
-          <Button label="Team settings" onClick={() => setDialog("settings")}>
+          <Button kind="quiet" label="Team settings" onClick={() => setDialog("settings")}>
             Settings
           </Button>
-          {team.enrolled && !paused && <Button onClick={pause}>Pause</Button>}
+          {team.enrolled && !paused && (
+            <Button kind="quiet" onClick={pause}>
+              Pause
+            </Button>
+          )}
           <Button kind="primary" icon="plus" onClick={() => setDialog("start")}>
             Start a spec
           </Button>

@@ -28,6 +28,7 @@ class ChangedFile(Struct, omit_defaults=True):
     removed: int
     binary: Annotated[bool, about("It is not text, or too large to compare.")]
     lock: Annotated[bool, about("It is a package manager's lock file.")] = False
+    handoff: Annotated[bool, about("It is a team's handoff, which its spec's page shows.")] = False
     risk: Literal["high", "medium"] | None = None
     risk_reason: str | None = None
 

@@ -22,6 +22,7 @@ from ..errors import Refusal, invalid, missing
 from ..git import diff
 from ..git.repository import Repository
 from ..lifecycle.transitions import CLOSED, WORKING
+from ..risk.assess import HANDOFF
 from ..tasks.text import checked_text
 from ..workspaces.service import Workspaces
 from . import comments, ends, hunks
@@ -79,6 +80,7 @@ class Review(Service):
             await assess(task, shown)
         for file in files:
             file.lock = bool(_LOCK_FILE.search(file.path))
+            file.handoff = bool(HANDOFF.match(file.path))
         files.sort(key=lambda file: _RISKS[file.risk])
         return shown
 

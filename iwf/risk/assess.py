@@ -28,7 +28,7 @@ _CHECK_SETTINGS = re.compile(
     re.IGNORECASE,
 )
 # A handoff is named after its spec and its role, such as AUTH-1/005-deployer.json.
-_HANDOFF = re.compile(r"^docs/agent-comms/[^/]+/[^/]+\.json$")
+HANDOFF = re.compile(r"^docs/agent-comms/[^/]+/[^/]+\.json$")
 _LINK, _SUBMODULE = "120000", "160000"
 
 
@@ -86,14 +86,14 @@ def _by_content(
         yield "HIGH", "Deletes tests"
     if content.skips_gained > 0 and was_test:
         yield "HIGH", "Skips tests"
-    if file.new_mode in (_LINK, _SUBMODULE) and not _HANDOFF.match(file.path):
+    if file.new_mode in (_LINK, _SUBMODULE) and not HANDOFF.match(file.path):
         yield "MEDIUM", "Points a link or a submodule at something that the diff does not show"
 
 
 def _by_name(
     file: ChangedFile, patterns: Iterable[tuple[Level, re.Pattern[str]]], run: set[str]
 ) -> Iterator[tuple[Level, str]]:
-    names = [name for name in (file.path, file.old_path) if name and not _HANDOFF.match(name)]
+    names = [name for name in (file.path, file.old_path) if name and not HANDOFF.match(name)]
     if any(map(_CI.search, names)):
         yield "HIGH", "Edits CI or hook settings"
     elif run.intersection(names):

@@ -33,7 +33,7 @@ class Risks(Service):
         self.engine.service(Review).assessors.append(self._mark_files)
         hooks = self.engine.service(LandingHooks)
         hooks.on_snapshot.append(self.classify_at)
-        hooks.before_review.append(lambda task: self.classify_at(task, task.head or ""))
+        hooks.before_review.append(self._classify_finished)
 
     def rules(self, workspace: str) -> api.Rules:
         with self.engine.database.transaction() as session:
@@ -78,6 +78,10 @@ class Risks(Service):
                     await self._classify(task_id, work)
         self.engine.changes.publish("rules")
         return rules
+
+    async def _classify_finished(self, task: Task) -> None:
+        if not task.step:  # the next step waits, and only the result is merged
+            await self.classify_at(task, task.head or "")
 
     async def _classify(self, task_id: str, work: Work) -> None:
         risk = await self._assess_branch(self.ledger[task_id], work.fork, work.tree, work.files)

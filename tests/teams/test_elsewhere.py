@@ -1,0 +1,34 @@
+"""Roles that work on a runner, or in the sandbox."""
+
+from tests.support.programs import program
+from tests.support.runners import RunnerMachine, nats_server
+from tests.support.teams import handoff, run, team, told
+
+STRAY = f"{told('has undone', 'test ! -e fix.py || exit 1', 'touch fix.py')}; {handoff('tester')}"
+
+
+def assert_kept_in_lane_and_merged(iwf, repo):
+    spec = run(iwf, repo)
+    assert spec.state == "review", spec.reason
+    assert [len(turn.setbacks) for turn in spec.turns] == [0, 0, 1, 0]
+    iwf.client.spec.merge(spec.key)
+    assert repo.read("A-1.txt") == "2\n" and not (repo.path / "fix.py").exists()
+    return [iwf.task.show(turn.task) for turn in spec.turns]
+
+
+def test_a_role_on_a_runner(new_iwf, repo, tmp_path):
+    iwf = new_iwf(IWF_NATS_BIN=nats_server()).start()
+    machine = RunnerMachine(iwf, tmp_path / "far", "far").start()
+    try:
+        name = team(iwf, repo, reviewer=STRAY)
+        iwf.client.agent.edit(f"reviewer of {name}", runner="far")
+        turns = assert_kept_in_lane_and_merged(iwf, repo)
+        assert [task.runs_on for task in turns] == [None, None, "far", None]
+    finally:
+        machine.close()
+
+
+def test_a_team_in_the_sandbox(iwf, repo):
+    program("bwrap")
+    iwf.client.workspace.limit(team(iwf, repo, reviewer=STRAY), sandbox=True)
+    assert all(task.sandbox for task in assert_kept_in_lane_and_merged(iwf, repo))
