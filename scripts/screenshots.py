@@ -54,9 +54,9 @@ def take(chromium, server, tasks):
         return browser.signed_in(chromium, server, query, device_scale_factor=SCALE, **options)
 
     with visit(f"?task={asking.id}", device={"viewport": {"width": 1680, "height": 900}}) as page:
+        page.locator(".strip [aria-pressed=true]").click()  # the graph, rather than the diff
         save("board", picture(page, button(page, "Detailed")))
     with visit(f"?screen=inbox&task={review.id}&view=diff", color_scheme="dark") as page:
-        button(page, "Diff beside the console").click()
         save("review", picture(page, page.locator(".added-line")))
     phones = []
     for query, ready in [

@@ -111,7 +111,9 @@ export function Transcript({ held, found, forget, task }) {
     if (following.current && !seen.current.byHand && scrollHeight !== seen.current.height)
       return stick();
     if (!following.current && atEnd && below < 2) seen.current.byHand = false;
-    if (below < (up ? 2 : NEAR_PIXELS)) following.current = atEnd && !found?.query;
+    // A console that lags behind a flood is not at the end, but still follows it.
+    const keepsUp = following.current || atEnd;
+    if (below < (up ? 2 : NEAR_PIXELS)) following.current = keepsUp && !found?.query;
     else if (up) following.current = false;
     setAway(!following.current);
     if (!seen.current.byHand) return;
