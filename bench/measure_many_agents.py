@@ -1,6 +1,7 @@
 """Live agents, each of which edits a file of its own."""
 
 import time
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from .growth import compare, cost, interfaces, megabytes, reads, rest, restart, screens
@@ -26,9 +27,9 @@ def scenario(size):
             rest(iwf)
 
         def finish_all():
-            for task in tasks:
-                iwf.task.abort(task.id)
-                iwf.task.finish(task.id)
+            with ThreadPoolExecutor(size) as threads:
+                for verb in (iwf.task.abort, iwf.task.finish):
+                    list(threads.map(verb, [task.id for task in tasks]))
 
         yield "start, for each", cost(iwf, start_all, each=size)
         yield "all edit at once, for each", cost(iwf, lambda: edit(tasks), each=size)

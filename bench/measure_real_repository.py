@@ -54,6 +54,8 @@ def scenario(iwf, repo):
     yield "discard", cost(iwf, lambda: iwf.task.discard(other.id))
     rest(iwf)
     task = iwf.reviewed(repo, "echo second > second.txt")
+    time.sleep(1)
+    rest(iwf)  # for the next spare
     yield "a second merge", cost(iwf, lambda: iwf.task.merge(task.id))
     rest(iwf)
 

@@ -191,7 +191,8 @@ class Worktrees(Service):
         repository = self._workspaces.repository(task)
         await repository.keep(f"{task.id}/latest", commit)
         fork = await fork_of(repository, task, commit)
-        files = await changed_files(repository, fork, commit)
+        # By its tree, under which the answer is mostly known already.
+        files = await changed_files(repository, fork, await repository.tree_of(commit) or commit)
         return {
             "fork_commit": fork,
             "files_changed": len(files),
