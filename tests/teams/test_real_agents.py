@@ -103,6 +103,7 @@ def test_a_spec_passes_all_six_roles_and_merges(agents_iwf, repo, tmp_path, proj
     roles = {f".claude/roles/{r}.md": "\n".join(s) for r, s in scripts(project, deploy).items()}
     repo.commit(roles | {".claude/project-config.yaml": yaml.safe_dump(config)})
     iwf.run("team", "update", "--commit", "--yes", cwd=repo.path)
+    iwf.client.workspace.add(repo.path, setup="")  # there is nothing to install
     iwf.run("agent", "edit", "Reviewer", "--runtime", "codex")
     iwf.run("team", "set", "--permissions", "auto", cwd=repo.path)
     iwf.run("spec", "start", "S-1", cwd=repo.path)
