@@ -63,6 +63,10 @@ VARIABLES = {
         V("RUNNER_SILENCE_SECONDS", "15", "When a silent runner counts as unreachable.", "runners"),
         V("RUNNER_TOKEN", "", "On a runner, its token.", "runners"),
     ],
+    "Retention, in days or forever": [
+        V("KEEP_SNAPSHOTS_DAYS", "30", "A merged task's snapshots and raw output.", "backup"),
+        V("KEEP_TRANSCRIPTS_DAYS", "365", "A merged task's transcript.", "backup"),
+    ],
     "Times, in seconds": [
         V("PARK_SECONDS", "300", "When an idle agent is parked.", "steering"),
         V("SILENT_SECONDS", "120", "When a silent task is flagged.", "limits"),

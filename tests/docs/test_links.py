@@ -4,7 +4,7 @@ from urllib.parse import unquote, urlsplit
 import pytest
 
 from tests.support.instance import ROOT
-from tests.support.manual import anchors, every_page, inline
+from tests.support.manual import PAGES, anchors, every_page, inline
 
 
 def targets(page):
@@ -41,3 +41,9 @@ def test_source_files_that_are_named_exist(page):
     source = re.compile(r"(iwf|components|scripts|bench|assets)/[\w/-]+\.(py|jsx?|css|sh|md)")
     named = [token.content for token in inline(page, "code_inline")]
     assert [name for name in named if source.fullmatch(name) and not (ROOT / name).exists()] == []
+
+
+def test_the_index_lists_every_page():
+    index = ROOT / "docs" / "README.md"
+    listed = {path for path, _ in targets(index)} | {index}
+    assert [page.name for page in PAGES if page.parent != ROOT and page not in listed] == []
