@@ -7,7 +7,7 @@ if TYPE_CHECKING:
     from .client import connect as connect
     from .errors import Refusal as Refusal
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # Resolved on first use, so that a command pays only for what it needs.
 _EXPORTS = {
