@@ -19,6 +19,8 @@ PAGE_ITEMS = 450
 _MOST_EVENTS = 6000
 _FLOOD_EVENTS = 3000
 _FRAME_SECONDS = 0.008
+_FLOOD_FRAME_SECONDS = 0.15
+_SECONDS_AN_EVENT = 0.004
 
 
 class Console(View):
@@ -97,7 +99,9 @@ class Console(View):
             elif log.events:
                 await self.push("more", {"id": task_id, **pages.page(log)})
                 start = log.start + len(log.events)
-            await asyncio.sleep(_FRAME_SECONDS)
+            # A flood is drawn in fewer, larger steps, which leaves the browser time for the reader.
+            rest = min(_SECONDS_AN_EVENT * len(log.events), _FLOOD_FRAME_SECONDS)
+            await asyncio.sleep(max(rest, _FRAME_SECONDS))
 
     async def _follow_task(self, task_id: str, unstarted: bool) -> None:
         abilities = {runtime.name: runtime.can for runtime in await self.ask(ListRuntimes())}
