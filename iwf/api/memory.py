@@ -68,7 +68,8 @@ class PastFinding(Struct):
 class ListFindings(Operation[list[PastFinding]]):
     """List what earlier reviews found in these files, newest first."""
 
-    files: Annotated[list[Word], about("Paths from the repository's root.", max_length=1000)]
+    # Tornado turns away an address with over 1,000 arguments, without a reason.
+    files: Annotated[list[Word], about("Paths from the repository's root.", max_length=900)]
     workspace: Annotated[str | None, about("A name or a path.", reads="here")] = None
     limit: Limit = 20
 

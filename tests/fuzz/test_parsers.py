@@ -14,9 +14,10 @@ from iwf.api.specs import Handoff
 from iwf.forge.origin import project_of
 from iwf.git import diff
 from iwf.git.repository import Repository
+from iwf.ops import extraction
 from iwf.project.config import ProjectConfig, parse_config
 from iwf.review import hunks
-from iwf.teams import briefing, documents, extraction, shapes
+from iwf.teams import briefing, documents, shapes
 from iwf.teams.records import Charter, Role
 from iwf.workflows import templates
 from iwf.workflows.reading import read
