@@ -81,10 +81,10 @@ def soak(folder, seconds, rests, seed=1, pause=2.0, pages=True, tell=print):
     keep = f"{KEEP_SECONDS / 86400:.8f}"
     iwf = Instance(folder, IWF_KEEP_SNAPSHOTS_DAYS=keep, TMPDIR=str(scratch), **environment(folder))
     work, samples = Workload(iwf, random.Random(seed), keeps_all=True), []
-    iwf.start()
-    work.set_up()
-    began = time.monotonic()
     try:
+        iwf.start()
+        work.set_up()
+        began = time.monotonic()
         for number in range(1, rests + 1):
             for _ in range(4):
                 work.step()
