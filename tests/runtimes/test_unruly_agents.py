@@ -63,7 +63,9 @@ def test_a_failure_that_exits_0_is_no_success(iwf, repo, prompt, state, words):
     task = iwf.wait(iwf.task.start(task.id), state)
     assert words in task.error and "resume" in task.verbs
     assert iwf.task.show(dependant.id).state == "todo"
-    assert iwf.events(task, TurnEnded)[0].resets_at == (4102444800 if prompt == "limited" else None)
+    ended = iwf.events(task, TurnEnded)[0]
+    tomorrow = pytest.approx(ended.at + 86_400, abs=3600)
+    assert ended.resets_at == (tomorrow if prompt == "limited" else None)
 
 
 @pytest.mark.parametrize("runtime", ["claude", "acp"])

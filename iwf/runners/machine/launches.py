@@ -34,6 +34,8 @@ from .twins import Twins
 from .uplink import Uplink
 
 _MOST_IGNORED = 1000
+# With less, the supervisor may record neither its start nor its end, and the agent would seem lost.
+_LEAST_ROOM_BYTES = 1_000_000
 
 
 class Launches:
@@ -87,6 +89,9 @@ class Launches:
         runtime, process = runtime_named(task.runtime), self._host.process(job.launch)
         if "command" in runtime.can and not self._options.custom:
             raise Refusal("It was started with --no-custom, so it runs no commands.", "")
+        is_new = not (process.folder / "pid").exists()
+        if is_new and shutil.disk_usage(self._settings.home).free < _LEAST_ROOM_BYTES:
+            raise Refusal("Its disk is full.", "Free some space there, then resume the task.")
         await self._fetch_attachments(job.launch, job.attachments)
         if task.sandbox:
             await self._host.protect_history(

@@ -35,7 +35,8 @@ def noisy():
 
 
 def limited():
-    write(type="rate_limit_event", rate_limit_info={"status": "rejected", "resetsAt": 4102444800})
+    tomorrow = time.time() + 86_400
+    write(type="rate_limit_event", rate_limit_info={"status": "rejected", "resetsAt": tomorrow})
     say("You've hit your limit", error="rate_limit")
     write(type="result", subtype="success", is_error=False, result="You've hit your limit")
     sys.exit()
