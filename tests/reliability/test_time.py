@@ -2,6 +2,7 @@
 
 import random
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -87,18 +88,22 @@ def test_a_stalled_browser_holds_nothing_up_and_catches_up(own_iwf, repo, visit,
     expect(page.get_by_role("log")).to_contain_text("Ready")
     server = psutil.Process(iwf.process.pid)
     before = server.memory_info().rss
-    browser = [p for p in psutil.Process().children(recursive=True) if "chrom" in p.name()]
-    assert browser
+    browser = []
     try:
-        for process in browser:
-            process.suspend()
+        for process in psutil.Process().children(recursive=True):
+            with suppress(psutil.NoSuchProcess):  # the agent's sleeps come and go
+                if "chrom" in process.name():
+                    process.suspend()
+                    browser.append(process)
+        assert browser
         go.touch()
         iwf.wait(task, "awaiting_review")
         iwf.task.merge(iwf.reviewed(repo, "echo a > a").id)
         assert server.memory_info().rss - before < 30_000_000  # the output is 40 MB
     finally:
         for process in browser:
-            process.resume()
+            with suppress(psutil.NoSuchProcess):
+                process.resume()
     expect(page.get_by_role("log")).to_contain_text("The last line")
     assert len(iwf.events(task, Output)) == 200_002
 
