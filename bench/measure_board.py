@@ -2,7 +2,6 @@
 
 import shutil
 import statistics
-import time
 from contextlib import contextmanager
 
 from tests.support import browser
@@ -89,29 +88,12 @@ def slow_line(chromium, iwf):
     yield "Reload at 10 Mbit/s and 60 ms, 20 tasks", f"{seconds:.2f} s, {size:.0f} kB"
 
 
-def waking(chromium, iwf, repo):
-    task = iwf.wait(iwf.add(repo, "Hello", runtime="demo"), "idle")
-    with (
-        relayed(iwf.server) as (line, server),
-        page_on(chromium, server, f"?task={task.id}", device=browser.PHONE) as page,
-    ):
-        line.cut()
-        page.context.set_offline(True)
-        iwf.wait(iwf.task.send(task.id, "Now ask me"), "waiting")
-        page.get_by_text("The connection to iwf is lost").wait_for()
-        line.up, back = True, time.time()
-        with page.expect_navigation():
-            page.context.set_offline(False)
-        shown = page.evaluate("async () => performance.timeOrigin + await usable") / 1000
-    yield "A sleeping phone: network back to the missed question", f"{shown - back:.2f} s"
-
-
 def measure():
     path = next(filter(None, map(shutil.which, browser.NAMES)))
     with rig(files=1) as (iwf, repo), browser.chromium(path) as chromium:
         plan(iwf, repo, range(20))
         yield from slow_line(chromium, iwf)
-        yield from waking(chromium, iwf, repo)
+        iwf.reviewed(repo, "true")  # something for the inbox to show
         with page_on(chromium, iwf.server) as page:
             yield "Board of 20 tasks: reload to usable", f"{reload_seconds(page):.2f} s"
         plan(iwf, repo, range(20, TASKS))
