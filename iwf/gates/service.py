@@ -221,11 +221,10 @@ class Gates(Service):
 
 def _tell_on_resume(change: Change) -> None:
     """An agent whose task failed at the gates learns why when the task is resumed."""
-    for task_id, task in list(change.changed.items()):
-        old = change.plan.tasks.get(task_id)
-        resumed = old and task and old.state is State.FAILED and task.state is State.QUEUED
+    for old, task in change.pairs():
+        resumed = old and old.state is State.FAILED and task.state is State.QUEUED
         if resumed and old and (old.error or "").startswith(_HALTED):
-            document = change.session.get_one(GateRow, task_id).report
+            document = change.session.get_one(GateRow, task.id).report
             report = msgspec.json.decode(document, type=GateReport)
-            post(change.session, task_id, f"{report.halted}\n\n{complaint(report)}", once="gates")
-            change.update(task_id, mending=True)
+            post(change.session, task.id, f"{report.halted}\n\n{complaint(report)}", once="gates")
+            change.update(task.id, mending=True)

@@ -111,9 +111,8 @@ class Repository:
     async def turns_of(self, task_id: str) -> dict[int, str]:
         """The snapshot that is kept of each of a task's turns. A fork has one for turn 0."""
         prefix = f"refs/iwf/{task_id}/turn-"
-        args = ("for-each-ref", "--format=%(refname) %(objectname)", f"{prefix}*")
-        lines = (await git.run(self.path, *args)).text.splitlines()
-        rows = (line.removeprefix(prefix).split() for line in lines)
+        kept = await self.refs(f"{prefix}*")
+        rows = ((ref.removeprefix(prefix), commit) for ref, commit in kept.items())
         return {int(turn): commit for turn, commit in rows if turn.isdecimal()}
 
 

@@ -88,7 +88,6 @@ class Planning(Service):
         with self.ledger.change() as change:
             for draft in drafts:
                 change.ask(draft.id, Trigger.ACCEPT)
-                change.start_if_due(draft.id)
                 if request.start and not draft.after:
                     change.ask(draft.id, Trigger.START)
             self._retire_planners(change, drafts)
