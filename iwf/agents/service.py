@@ -180,7 +180,7 @@ class Agents(Service):
             values = await self.engine.service(Vault).values(setup.env or {})
         except Locked as locked:
             with self.ledger.change() as change:
-                change.report(task.id, Trigger.ABORT, error=str(locked))
+                change.report(task.id, Trigger.ABORT, error=str(locked), cause="vault")
             return
         limits = limits_of(task, self.engine.service(Workspaces).by_name[task.workspace])
         limiter = [] if task.runs_on else await self.engine.local_host.cgroups.prefix(limits)

@@ -86,7 +86,8 @@ class Turn(Struct):
         task = change[task_id]
         change.update(task_id, turns=task.turns + 1)
         if trigger := _ENDINGS.get(ended.outcome):
-            change.report(task_id, trigger, error=ended.error, resumes_at=ended.resets_at)
+            why = {"error": ended.error, "cause": "limit" if ended.at_limit else None}
+            change.report(task_id, trigger, **why, resumes_at=ended.resets_at)
         elif self.unread:
             self.running = True  # a message that came too late for this turn starts the next
         elif change.report(task_id, Trigger.TURN_ENDED):
@@ -112,4 +113,5 @@ def describe_exit(status: int, argv: list[str], last_words: str, was_killed: boo
 
 def out_of_memory(task_id: str, megabytes: float) -> TurnEnded:
     """The kernel kills a whole control group at its limit."""
-    return TurnEnded("failed", reached(f"memory limit of {megabytes:g} MB", "max-memory", task_id))
+    reason = reached(f"memory limit of {megabytes:g} MB", "max-memory", task_id)
+    return TurnEnded("failed", reason, at_limit=True)

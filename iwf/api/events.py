@@ -109,6 +109,8 @@ class TurnEnded(BaseEvent, tag="turn_ended"):
     error: str | None = None
     resets_at: float | None = None
     """When a rate limit ends, in seconds since the epoch, if the CLI says."""
+    at_limit: bool = False
+    """It failed at one of the user's own limits."""
 
 
 class Notice(BaseEvent, tag="notice"):

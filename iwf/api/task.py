@@ -35,6 +35,7 @@ class State(StrEnum):
 
 
 Condition = Literal["merged", "ready", "failed"]
+Cause = Literal["check", "gates", "limit", "silence", "vault"]
 AGENT_FORMS = "a saved agent, RUNTIME, RUNTIME:MODEL or command:LINE"
 TaskId = Annotated[str, about("The task's id.", min_length=1)]
 Priority = Annotated[int, about("Higher starts first when agents queue.", ge=-1000, le=1000)]
@@ -100,6 +101,7 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     turns: int = 0
     question: Question | None = None
     error: str | None = None
+    cause: Annotated[Cause | None, about("Of the error, if iwf itself stopped the task.")] = None
     cost_usd: Annotated[float | None, about("Null if unknown.")] = None
     cost_estimated: Annotated[bool, about("Some of it was priced from tokens.")] = False
     input_tokens: int = 0

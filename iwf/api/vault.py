@@ -4,8 +4,6 @@ from typing import Annotated
 
 from .operation import Operation, about, operation
 
-LOCKED = "The Bitwarden vault is locked."
-
 
 @operation("vault.unlock", "POST /vault/unlock", command=False)
 class UnlockVault(Operation[None]):

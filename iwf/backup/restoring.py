@@ -18,11 +18,11 @@ from ..errors import Refusal, invalid, storage_failed
 from ..git.repository import Repository
 from ..git.worktree import Worktree, snapshot_base
 from ..host.local import Host
-from ..landing.tidying import RESCUED
 from ..lifecycle.transitions import CLOSED
 from ..settings import Settings
 from ..store.database import to_document
 from ..store.upgrade import copy_database, upgrade
+from ..worktrees.tidying import RESCUED
 from . import archive, bundles, records
 
 _PLACES = ("HOME", "DATABASE_URL", "WORKTREES_DIR", "ATTACHMENTS_DIR", "AGENTS_FILES_DIR")

@@ -14,11 +14,11 @@ from ..api.workspace import Workspace
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid
 from ..git.repository import Repository
-from ..landing.tidying import RESCUED
-from ..landing.worktrees import Worktrees
 from ..lifecycle.transitions import CLOSED
 from ..store.upgrade import copy_database
 from ..workspaces.service import Workspaces
+from ..worktrees.lifetime import Worktrees
+from ..worktrees.tidying import RESCUED
 from . import archive, bundles
 
 

@@ -17,8 +17,6 @@ from ..git import command as git
 from ..git.diff import changed_files
 from ..git.rewrite import put_back_ignored, refuse_over_ignored, set_files
 from ..git.worktree import name_files, snapshot_base
-from ..landing.hooks import LandingHooks
-from ..landing.worktrees import Worktrees
 from ..lifecycle.transitions import Effect, Trigger, move_for, wrong_state
 from ..stacks.rescue import quoted
 from ..stacks.service import Stacks
@@ -26,6 +24,7 @@ from ..store.tables import PromptRow
 from ..tasks.service import Tasks
 from ..tasks.text import checked_text, checked_title, title_from
 from ..workspaces.service import Workspaces
+from ..worktrees.lifetime import Worktrees
 from .tables import RewindRow
 
 _PATHS_NAMED = 3
@@ -35,7 +34,7 @@ class Checkpoints(Service):
     def open(self) -> None:
         self._last_listed: dict[tuple[str, str], list[ChangedFile]] = {}
         self._workspaces = self.engine.service(Workspaces)
-        self.engine.service(LandingHooks).on_snapshot.append(self._announce)
+        self.engine.service(Worktrees).on_snapshot.append(self._announce)
 
     @handles(api.ListCheckpoints)
     async def list_all(self, request: api.ListCheckpoints) -> api.Checkpoints:

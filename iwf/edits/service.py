@@ -9,14 +9,13 @@ from typing import NamedTuple
 from ..api.review import ChangedFile
 from ..api.task import State, Task
 from ..engine.engine import Engine
-from ..engine.service import Service
+from ..engine.service import Service, notify
 from ..errors import Refusal
 from ..git import command as git
 from ..git.diff import changed_files
-from ..landing.fork import fork_of
-from ..landing.hooks import notify
 from ..lifecycle.transitions import CLOSED, PAUSED
 from ..workspaces.service import Workspaces
+from ..worktrees.fork import fork_of
 from .events import FolderEvents
 from .watch import WorktreeWatch
 

@@ -57,5 +57,6 @@ class EffectRunner:
             error = f"iwf failed to {effect} ({fault!r}). The server's log has the details."
         with self._ledger.change() as change:
             ends = (Trigger.REFUSED, Trigger.FAILED)
-            if not any(change.report(task_id, trigger, error=error) for trigger in ends):
-                change.update(task_id, error=change[task_id].error or error)
+            ended = any(change.report(task_id, trigger, error=error) for trigger in ends)
+            if not (ended or change[task_id].error):
+                change.update(task_id, error=error)

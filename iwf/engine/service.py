@@ -3,7 +3,8 @@
 Each is in `iwf/<concept>/service.py`, where the engine finds it.
 """
 
-from collections.abc import Awaitable, Callable
+import logging
+from collections.abc import Awaitable, Callable, Iterable
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
     from .engine import Engine
 
 Method = TypeVar("Method", bound=Callable[..., Awaitable[Any]])
+log = logging.getLogger(__name__)
 
 
 class Service:
@@ -37,6 +39,15 @@ def handles(what: type[Operation[Any]] | Effect) -> Callable[[Method], Method]:
         return method
 
     return bind
+
+
+async def notify(listeners: Iterable[Callable[..., Awaitable[None]]], *news: object) -> None:
+    """Listeners run among the task's effects, so they must not wait for it to be settled."""
+    for listener in listeners:
+        try:
+            await listener(*news)
+        except Exception:
+            log.exception("%s failed", listener)
 
 
 def service_types() -> list[type[Service]]:

@@ -18,24 +18,24 @@ from ..engine.engine import Engine
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal
-from ..landing import traces
 from ..landing.checks import Checks
-from ..landing.fork import fork_of
 from ..landing.hooks import LandingHooks
-from ..landing.setting_up import SettingUp
-from ..landing.shell import Abandoned, Job, Shell, tail
 from ..lifecycle.transitions import Trigger
 from ..project.service import Projects
 from ..risk.service import Risks
 from ..roster.service import Roster
 from ..store.database import to_document
 from ..workspaces.service import Workspaces
+from ..worktrees import traces
+from ..worktrees.fork import fork_of
+from ..worktrees.lifetime import Worktrees
+from ..worktrees.setting_up import SettingUp
+from ..worktrees.shell import Abandoned, Job, Shell, tail
 from . import diff, loop, metrics, quality, schema
 from .report import as_text, complaint
 from .site import Ran, Site
 from .tables import GateRow
 
-_HALTED = "The project's gates fail."
 _OWN_CALLS = ("check-", "schema-")
 
 
@@ -60,7 +60,7 @@ class Gates(Service):
         hooks = self.engine.service(LandingHooks)
         hooks.before_commit.append(self._regenerate)
         hooks.before_review.insert(0, self._verify)
-        hooks.on_snapshot.append(lambda task, _: self._measure(task))
+        self.engine.service(Worktrees).on_snapshot.append(lambda task, _: self._measure(task))
         self.engine.service(Roster).variables.append(self._stand_in_for_hooks)
         self.ledger.rules.append(_tell_on_resume)
 
@@ -137,8 +137,8 @@ class Gates(Service):
             if halt:
                 failures = as_text(GateReport(report.failures))[:2000]
                 remedy = "Resume the task to have its agent try again, or mend it and finish."
-                error = Refusal(f"{_HALTED} {report.halted}\n{failures}", remedy)
-                change.report(task.id, Trigger.FAILED, error=str(error))
+                error = Refusal(f"The project's gates fail. {report.halted}\n{failures}", remedy)
+                change.report(task.id, Trigger.FAILED, error=str(error), cause="gates")
             else:
                 post(change.session, task.id, complaint(report))
                 change.report(task.id, Trigger.CHECK_FAILED, mending=True)
@@ -222,8 +222,7 @@ class Gates(Service):
 def _tell_on_resume(change: Change) -> None:
     """An agent whose task failed at the gates learns why when the task is resumed."""
     for old, task in change.pairs():
-        resumed = old and old.state is State.FAILED and task.state is State.QUEUED
-        if resumed and old and (old.error or "").startswith(_HALTED):
+        if old and old.cause == "gates" and task.state is State.QUEUED:
             document = change.session.get_one(GateRow, task.id).report
             report = msgspec.json.decode(document, type=GateReport)
             post(change.session, task.id, f"{report.halted}\n\n{complaint(report)}", once="gates")

@@ -1,1 +1,1 @@
-"""A task's work from its worktree to its base: finish, merge, discard and restore."""
+"""A task's work from its worktree to its base: finish, check, merge, discard and restore."""

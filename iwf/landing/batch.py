@@ -14,12 +14,12 @@ from ..errors import Refusal
 from ..git import merge as merging
 from ..git.worktree import Worktree
 from ..workspaces.service import Workspaces
+from ..worktrees.fork import fork_of
+from ..worktrees.shell import Job
+from ..worktrees.traces import holds_placed_files
 from .checks import Checks, commands_for, failure_in
-from .fork import fork_of
 from .history import History, merge_of
 from .hooks import LandingHooks
-from .shell import Job
-from .traces import holds_placed_files
 
 MOVES_OF_THE_BASE = 5
 """How often the base may move under a merge before iwf gives up."""

@@ -14,10 +14,10 @@ from ..api.task import State, Task
 from ..api.workspace import Workspace
 from ..engine.service import Service, handles
 from ..errors import missing
-from . import traces
+from ..worktrees import traces
+from ..worktrees.setting_up import SettingUp
+from ..worktrees.shell import Job, Shell, tail
 from .history import History
-from .setting_up import SettingUp
-from .shell import Job, Shell, tail
 from .tables import CheckRunRow
 
 

@@ -10,18 +10,18 @@ from ..api.events import Notice
 from ..api.task import State, Task
 from ..api.workspace import Workspace
 from ..engine.ledger import Change
-from ..engine.service import Service, handles
+from ..engine.service import Service, handles, notify
 from ..errors import Refusal
 from ..git import command as git
 from ..git.worktree import Worktree, name_files
 from ..lifecycle.transitions import Effect, Trigger
 from ..workspaces.service import Workspaces
-from . import traces
+from ..worktrees import traces
+from ..worktrees.lifetime import NEEDS_WORKTREE, Worktrees
+from ..worktrees.shell import Abandoned, Shell
+from ..worktrees.tidying import tidy_for_commit
 from .checks import Checks, commands_for, explanation, failure_in
-from .hooks import LandingHooks, notify
-from .shell import Abandoned, Shell
-from .tidying import tidy_for_commit
-from .worktrees import NEEDS_WORKTREE, Worktrees
+from .hooks import LandingHooks
 
 _STILL_MENDING = (*NEEDS_WORKTREE, State.RUNNING, State.WAITING, State.RATE_LIMITED)
 
@@ -123,7 +123,8 @@ class Finishing(Service):
             return
         cause = f"The check {self.engine.service(Checks).explain(failed)}"
         remedy = "Resume the task to have its agent try again, or mend it yourself and finish."
-        self._report(task, Trigger.FAILED, check_failures=0, error=str(Refusal(cause, remedy)))
+        error = str(Refusal(cause, remedy))
+        self._report(task, Trigger.FAILED, check_failures=0, error=error, cause="check")
 
     @handles(Effect.UPDATE)
     async def hand_over_clash(self, task: Task) -> None:
@@ -171,7 +172,7 @@ def _hand_over_failure(change: Change) -> None:
     for old, task in change.pairs():
         if not (old and task.state is State.QUEUED):
             continue
-        just_failed = old.state is State.FINISHING or (old.error or "").startswith("The check")
+        just_failed = old.state is State.FINISHING or old.cause == "check"
         if just_failed and (failed := failure_in(task.checks)) and failed.commit == task.head:
             text = (
                 f"The check {explanation(change.session, failed, 200, 20_000)}\n\n"

@@ -1,13 +1,10 @@
 """Where other services take part in landing. They append to these lists in their `open`."""
 
-import logging
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable
 
 from ..api.task import Task
 from ..engine.engine import Engine
 from ..engine.service import Service
-
-log = logging.getLogger(__name__)
 
 
 class LandingHooks(Service):
@@ -27,14 +24,3 @@ class LandingHooks(Service):
         """
         self.on_finished: list[Callable[[Task], Awaitable[None]]] = []
         """The task has been checked and now awaits review. Not called after a restore."""
-        self.on_snapshot: list[Callable[[Task, str], Awaitable[None]]] = []
-        """A turn's files are kept as this commit."""
-
-
-async def notify(listeners: Iterable[Callable[..., Awaitable[None]]], *news: object) -> None:
-    """Listeners run among the task's effects, so they must not wait for it to be settled."""
-    for listener in listeners:
-        try:
-            await listener(*news)
-        except Exception:
-            log.exception("%s failed", listener)

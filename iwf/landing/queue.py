@@ -15,12 +15,12 @@ from ..errors import Refusal, invalid
 from ..git import merge as merging
 from ..lifecycle.transitions import Effect, Trigger
 from ..workspaces.service import Workspaces
+from ..worktrees.benches import Benches
+from ..worktrees.shell import Abandoned, Job, Shell
+from ..worktrees.spares import Spares
 from .batch import MOVES_OF_THE_BASE, Batch, Entry, kept_moving
-from .benches import Benches
 from .checks import Checks, commands_for, failure_in
 from .history import History, merge_of
-from .shell import Abandoned, Job, Shell
-from .spares import Spares
 
 _MAX_MESSAGE = 20_000
 

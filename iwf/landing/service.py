@@ -13,7 +13,7 @@ from ..engine.service import Service, handles
 from ..errors import Refusal
 from ..lifecycle.transitions import PAUSED, Trigger, move_for, wrong_state
 from ..workspaces.service import Workspaces
-from . import disk, finishing, suggestions  # noqa: F401 - the engine finds a service once it is imported
+from . import finishing  # noqa: F401 - the engine finds a service once it is imported
 from .batch import changed_since
 from .checks import Checks, failure_in
 from .history import History, merge_of

@@ -138,6 +138,8 @@ class Revision:
         return [(self.plan.tasks.get(key), task) for key, task in self.changed.items() if task]
 
     def update(self, task_id: str, **fields: Any) -> None:
+        if "error" in fields:
+            fields.setdefault("cause", None)
         self.changed[task_id] = replace(self[task_id], **fields)
 
     def ask(self, task_id: str, verb: Trigger, **fields: Any) -> None:

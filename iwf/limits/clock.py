@@ -4,7 +4,7 @@ import time
 from typing import TYPE_CHECKING
 
 from ..agents.alarms import Alarms
-from ..api.task import State, Task
+from ..api.task import Cause, State, Task
 from ..engine.ledger import Change
 from ..lifecycle.transitions import IN_TURN
 from .effective import reached
@@ -35,21 +35,22 @@ class Clock:
 
     def _check(self, task_id: str) -> None:
         task, now = self._ledger[task_id], time.time()
-        for deadline, reason in self._deadlines(task).items():
+        for deadline, (reason, cause) in self._deadlines(task).items():
             if deadline <= now:
-                return self._guardrails.trip(task_id, reason)
+                return self._guardrails.trip(task_id, reason, cause)
         if (heard := self._heard_at(task)) + self._silent_after <= now and not task.silent_since:
             self._ledger.touch(task_id, silent_since=heard)
         return self.attend(self._ledger[task_id])
 
-    def _deadlines(self, task: Task) -> dict[float, str]:
-        limits, found = self._guardrails.of(task), {}
+    def _deadlines(self, task: Task) -> dict[float, tuple[str, Cause]]:
+        limits = self._guardrails.of(task)
+        found: dict[float, tuple[str, Cause]] = {}
         if minutes := limits.max_minutes:
             reason = reached(f"time limit of {minutes:g} min", "max-minutes", task.id)
-            found[task.changed_at - task.worked_seconds + minutes * 60] = reason
+            found[task.changed_at - task.worked_seconds + minutes * 60] = reason, "limit"
         if minutes := limits.max_silence:
             reason = reached(f"silence limit of {minutes:g} min", "max-silence", task.id)
-            found[self._heard_at(task) + minutes * 60] = reason
+            found[self._heard_at(task) + minutes * 60] = reason, "silence"
         return found
 
     def _heard_at(self, task: Task) -> float:

@@ -9,7 +9,7 @@ from ..agents.service import Agents
 from ..api import events
 from ..api import limits as api
 from ..api.agent_choice import Limits, given_in
-from ..api.task import State, Task
+from ..api.task import Cause, State, Task
 from ..api.workspace import Workspace
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
@@ -44,13 +44,13 @@ class Guardrails(Service):
     def of(self, task: Task) -> Limits:
         return limits_of(task, self._workspaces.by_name[task.workspace])
 
-    def trip(self, task_id: str, reason: str) -> None:
+    def trip(self, task_id: str, reason: str, cause: Cause = "limit") -> None:
         """Stop the task's agent. Its files are snapshotted, and it can be resumed."""
         task = self.ledger[task_id]
         if task.state in IN_TURN or task.state is State.IDLE:
             with self.ledger.change() as change:
-                if not change.report(task_id, Trigger.FAILED, error=reason):
-                    change.update(task_id, error=reason)
+                if not change.report(task_id, Trigger.FAILED, error=reason, cause=cause):
+                    change.update(task_id, error=reason, cause=cause)
                     self.engine.spawn(self.agents.stop(task))
             self.agents.note(task_id, events.Notice(reason.partition(" The work is kept")[0]))
 

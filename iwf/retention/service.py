@@ -15,8 +15,8 @@ from ..api.task import State, Task
 from ..engine.service import Service
 from ..errors import Refusal
 from ..git.repository import Repository
-from ..landing.worktrees import Worktrees
 from ..workspaces.service import Workspaces
+from ..worktrees.lifetime import Worktrees
 from . import snapshots
 
 DAY = 86_400

@@ -11,8 +11,8 @@ from ..git import command as git
 from ..git.ignoring import ignored_among
 from ..git.repository import Repository
 from ..git.worktree import Worktree
-from ..landing.fork import fork_of
 from ..lifecycle.transitions import CLOSED, IN_TURN
+from ..worktrees.fork import fork_of
 
 
 class LiveTree:

@@ -17,6 +17,7 @@ from ..landing.hooks import LandingHooks
 from ..review.service import Review
 from ..store.database import to_document
 from ..workspaces.service import Workspaces
+from ..worktrees.lifetime import Worktrees
 from .assess import assess, with_history
 from .content import read_findings, secrets_in_commits
 from .tables import RulesRow
@@ -31,9 +32,8 @@ class Risks(Service):
         self._edits = self.engine.service(Edits)
         self._edits.listeners.append(self._classify)
         self.engine.service(Review).assessors.append(self._mark_files)
-        hooks = self.engine.service(LandingHooks)
-        hooks.on_snapshot.append(self.classify_at)
-        hooks.before_review.append(self._classify_finished)
+        self.engine.service(Worktrees).on_snapshot.append(self.classify_at)
+        self.engine.service(LandingHooks).before_review.append(self._classify_finished)
 
     def rules(self, workspace: str) -> api.Rules:
         with self.engine.database.transaction() as session:

@@ -27,10 +27,10 @@ from ..git.placed import write_whole
 from ..git.rewrite import set_files
 from ..git.worktree import Worktree
 from ..host.sandbox_git import git_folders
-from ..landing.copying import copyable
-from ..landing.setting_up import forget_set_up
 from ..tasks.service import Tasks
 from ..workspaces.service import Workspaces
+from ..worktrees.copying import copyable
+from ..worktrees.setting_up import forget_set_up
 from . import bundles, files, protocol
 from .link import GivenUp, Link, Pending
 from .protocol import Files

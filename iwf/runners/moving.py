@@ -9,10 +9,10 @@ from ..api.runner import MoveTask
 from ..api.task import State, Task
 from ..errors import Refusal
 from ..host.sandbox import confined
-from ..landing.setting_up import forget_set_up
 from ..lifecycle.plan import Revision
 from ..lifecycle.transitions import CLOSED, WORKING, Trigger
 from ..workspaces.service import Workspaces
+from ..worktrees.setting_up import forget_set_up
 from . import placement
 from .choice import ANY, LOCAL, checked_runner
 

@@ -25,9 +25,9 @@ from ..host.local import Host
 from ..host.process import Process
 from ..host.sandbox import Hookless, confined
 from ..host.shell import Ran
-from ..landing import traces
 from ..lifecycle.transitions import Effect
 from ..workspaces.service import Workspaces
+from ..worktrees import traces
 from . import protocol
 from .link import GivenUp, Link, Pending
 from .remote_process import RemoteProcess

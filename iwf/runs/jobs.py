@@ -7,7 +7,6 @@ from sqlmodel import col, update
 from ..agents.mailbox import post
 from ..api.task import State, Task
 from ..errors import Refusal, invalid
-from ..landing.checks import failure_in
 from ..lifecycle.transitions import CLOSED, STALLED, Trigger
 from ..store.tables import PromptRow
 from ..workflows.definition import Step
@@ -78,8 +77,7 @@ class Jobs(Conductor):
         job.retry_at = None
         task = self.change[job.task_id]
         # A task that is resumed after a failed check is given that check's output anyway.
-        told = failure_in(task.checks) and (task.error or "").startswith("The check")
-        if task.state is State.FAILED and task.turns and not told:
+        if task.state is State.FAILED and task.turns and task.cause != "check":
             self.change.report(task.id, Trigger.SEND)
             post(self.change.session, task.id, _AGAIN.format(error=(job.error or "")[-8000:]))
         elif not self.change.report(task.id, Trigger.RESUME):

@@ -8,8 +8,8 @@ from ..engine.engine import Engine
 from ..errors import Refusal
 from ..git import command as git
 from ..git.worktree import Worktree
-from ..landing.worktrees import Worktrees
 from ..workspaces.service import Workspaces
+from ..worktrees.lifetime import Worktrees
 
 log = logging.getLogger(__name__)
 

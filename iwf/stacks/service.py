@@ -17,13 +17,13 @@ from ..errors import Refusal
 from ..git import command as git
 from ..git.rewrite import refuse_over_ignored, set_files
 from ..git.worktree import name_files
-from ..landing.fork import fork_of
 from ..landing.hooks import LandingHooks
-from ..landing.tidying import tidy_for_commit
-from ..landing.worktrees import Worktrees
 from ..lifecycle.plan import Revision
 from ..lifecycle.transitions import Effect, Trigger
 from ..workspaces.service import Workspaces
+from ..worktrees.fork import fork_of
+from ..worktrees.lifetime import Worktrees
+from ..worktrees.tidying import tidy_for_commit
 from .below import tasks_above, wanted_below
 from .replay import join, replay
 from .rescue import brief_rescuers

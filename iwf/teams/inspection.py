@@ -19,10 +19,10 @@ from ..git import command as git
 from ..git.diff import changed_files
 from ..git.placed import write_whole
 from ..git.worktree import Worktree, name_files
-from ..landing import traces
 from ..landing.hooks import LandingHooks
-from ..landing.shell import Abandoned
 from ..workspaces.service import Workspaces
+from ..worktrees import traces
+from ..worktrees.shell import Abandoned
 from . import book, documents, intake, lanes, shapes
 from .charter import file_of, read_spec
 from .documents import Fault

@@ -72,8 +72,7 @@ def setbacks(turn: SpecTurn, *kinds: str) -> int:
 
 def worth_retrying(turn: SpecTurn, old: Task, task: Task) -> bool:
     """Not what a person or their limit stopped, and never a deploy, which may be half done."""
-    error = task.error or ""
-    limited = error.startswith("Stopped at ") and "silence limit" not in error
+    limited = task.cause == "limit"
     crashed = old.state in IN_TURN and task.state in (State.FAILED, State.INTERRUPTED)
     left = setbacks(turn, "stall") < MAX_RETURNS
     return crashed and left and not (limited or turn.stopped or turn.role == DEPLOYER)

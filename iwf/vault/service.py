@@ -29,7 +29,10 @@ _KEYRING = (
 
 class Locked(Refusal):
     def __init__(self) -> None:
-        super().__init__(api.LOCKED, "Unlock it on the task's page, or with: iwf vault unlock")
+        super().__init__(
+            "The Bitwarden vault is locked.",
+            "Unlock it on the task's page, or with: iwf vault unlock",
+        )
 
 
 class Vault(Service):
@@ -56,7 +59,7 @@ class Vault(Service):
                 raise invalid(f"Bitwarden did not unlock: {complaint}", "Try again.")
         with self.ledger.change() as change:
             for task_id in self.ledger.plan.by_state[State.INTERRUPTED]:
-                if (change[task_id].error or "").startswith(api.LOCKED):
+                if change[task_id].cause == "vault":
                     change.report(task_id, Trigger.RESUME)
 
     @handles(api.LockVault)

@@ -16,11 +16,11 @@ from ..engine.service import Service, handles
 from ..errors import Refusal, invalid, missing
 from ..git.repository import Repository
 from ..git.worktree import Worktree
-from ..landing.copying import checked_globs
 from ..lifecycle.transitions import CLOSED, has_started
 from ..names import free_name
 from ..store.database import to_document
 from ..store.tables import TaskRow, WorkspaceRow
+from ..worktrees.copying import checked_globs
 
 
 class Workspaces(Service):

@@ -3,8 +3,6 @@ import { useLink } from "../../kit/mount.jsx";
 import { Button } from "../../kit/parts.jsx";
 import { moment } from "../../kit/time.js";
 
-const LOCKED = "The Bitwarden vault is locked.";
-
 const Silence = ({ since }) => (
   <div class="callout" data-state="waiting" role="status">
     Silent for {useElapsed(since)}. It may be in a long command, or stuck: abort it and resume.
@@ -38,5 +36,5 @@ export default function AgentNotes({ task }) {
   if (task.silent_since) return <Silence since={task.silent_since} />;
   if (task.resumes_at)
     return <p role="status">It resumes by itself at {moment(task.resumes_at)}.</p>;
-  return task.error?.startsWith(LOCKED) && <Unlock />;
+  return task.cause === "vault" && <Unlock />;
 }

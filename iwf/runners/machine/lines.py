@@ -6,7 +6,7 @@ from ...api.task import Task
 from ...git.worktree import Worktree
 from ...host.local import Host
 from ...host.shell import SHOWN_CHARACTERS
-from ...landing import traces
+from ...worktrees import traces
 from .. import protocol
 from .uplink import Uplink
 

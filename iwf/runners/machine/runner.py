@@ -17,7 +17,7 @@ from nats.aio.msg import Msg
 from ...engine.changes import Signal
 from ...errors import Refusal, storage_failed
 from ...host.local import Host
-from ...landing import traces
+from ...worktrees import traces
 from .. import protocol
 from . import options as machine
 from .launches import Launches

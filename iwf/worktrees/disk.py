@@ -12,9 +12,9 @@ from ..engine.service import Service, handles
 from ..lifecycle.transitions import CLOSED
 from ..workspaces.service import Workspaces
 from .benches import Benches
+from .lifetime import Worktrees
 from .spares import Spares
 from .tidying import RESCUED
-from .worktrees import Worktrees
 
 
 def _size(path: str) -> int:

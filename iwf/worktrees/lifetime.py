@@ -1,6 +1,7 @@
 """A task's worktree: making it, snapshotting it and removing it."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from typing import Any
 from weakref import WeakValueDictionary
@@ -8,7 +9,8 @@ from weakref import WeakValueDictionary
 from ..agents.service import Agents
 from ..api.events import Notice
 from ..api.task import State, Task
-from ..engine.service import Service, handles
+from ..engine.engine import Engine
+from ..engine.service import Service, handles, notify
 from ..errors import Refusal
 from ..git import command as git
 from ..git.diff import changed_files
@@ -18,7 +20,6 @@ from ..git.worktree import name_files, snapshot_base
 from ..lifecycle.transitions import CLOSED, Effect, Trigger
 from ..workspaces.service import Workspaces
 from .fork import fork_of
-from .hooks import LandingHooks, notify
 from .setting_up import SettingUp, is_set_up
 from .shell import Abandoned, Shell
 from .spares import Spares
@@ -28,6 +29,11 @@ NEEDS_WORKTREE = (State.QUEUED, State.STARTING, State.FINISHING)
 
 
 class Worktrees(Service):
+    def __init__(self, engine: Engine) -> None:
+        super().__init__(engine)
+        self.on_snapshot: list[Callable[[Task, str], Awaitable[None]]] = []
+        """A turn's files are kept as this commit."""
+
     def open(self) -> None:
         self._workspaces = self.engine.service(Workspaces)
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
@@ -141,7 +147,7 @@ class Worktrees(Service):
             snapshot = await worktree.snapshot()
             await worktree.repository.keep(f"{task.id}/turn-{task.turns}", snapshot)
             task = self.record(task, **await self.keep_latest(task, snapshot))
-            await notify(self.engine.service(LandingHooks).on_snapshot, task, snapshot)
+            await notify(self.on_snapshot, task, snapshot)
 
     @handles(Effect.REMOVE)
     async def remove(self, task: Task) -> None:
