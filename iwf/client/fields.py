@@ -46,32 +46,32 @@ def _describe(field: inspect.Field) -> Field:
     return Field(field.name, field.required, default, description, reads, many, kind)
 
 
-def completed(declaration: Declaration, values: dict[str, Any]) -> dict[str, Any]:
-    """The values with paths made whole, since the server has another current folder."""
+def completed(declaration: Declaration, values: dict[str, Any], here: str = "") -> dict[str, Any]:
+    """The values with paths made whole, from `here` or else from the current folder."""
     values = dict(values)
     for field in fields_of(declaration):
         value = values.get(field.name)
         # A task that follows others is in their workspace, wherever it is added from.
         if field.reads == "here" and value is None and not values.get("after"):
-            values[field.name] = _whole(".")
+            values[field.name] = _whole(".", here)
         elif field.reads == "file" and isinstance(value, list | tuple):
-            values[field.name] = [v if v.startswith("upload:") else _whole(v) for v in value]
+            values[field.name] = [v if v.startswith("upload:") else _whole(v, here) for v in value]
         elif field.reads == "path" and isinstance(value, list):
-            values[field.name] = [_whole(path) for path in value]
+            values[field.name] = [_whole(path, here) for path in value]
         elif field.reads in ("path", "workspace", "here") and isinstance(value, str):
-            is_path = field.reads == "path" or _names_a_folder(value)
-            values[field.name] = _whole(value) if is_path else value
+            is_path = field.reads == "path" or _names_a_folder(value, here)
+            values[field.name] = _whole(value, here) if is_path else value
     return values
 
 
-def _names_a_folder(workspace: str) -> bool:
+def _names_a_folder(workspace: str, here: str) -> bool:
     """A bare word is a workspace's name, unless it is a repository in the current folder."""
-    beside = bool(workspace) and os.path.exists(f"{workspace}/.git")  # noqa: PTH110 - never raises
+    beside = bool(workspace) and os.path.exists(Path(here, workspace, ".git"))  # noqa: PTH110 - never raises
     return beside or "/" in workspace or workspace in (".", "..", "~")
 
 
-def _whole(path: str) -> str:
+def _whole(path: str, here: str) -> str:
     try:
-        return str(Path(path).expanduser().resolve())
+        return str(Path(here, Path(path).expanduser()).resolve())
     except (OSError, RuntimeError, ValueError) as error:
         raise invalid(f"{path!r} is not a usable path: {error}.", "Give a full path.") from None

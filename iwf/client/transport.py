@@ -15,7 +15,7 @@ from ..errors import Refusal, invalid, too_large, unavailable
 from ..settings import Settings
 from .server import SERVER_URL, Server, await_server, running_server, start_server
 
-# Imported where it is used: the tool server of an agent that calls no tool never needs it.
+# Imported where it is used: a command that only prints its help never needs it.
 if TYPE_CHECKING:
     import httpx
 
@@ -62,7 +62,7 @@ class Transport:
                 if found != server:
                     deadline = None
                 server = found if not deadline or time.monotonic() < deadline else None
-        raise _cut_off()
+        raise cut_off()
 
     def build(self, request: Operation[Any], server: Server, token: str = "") -> "httpx.Request":
         import httpx
@@ -115,17 +115,17 @@ class RemoteGateway:
         transport = self._transport
         server = running_server(transport.settings)
         if server is None:
-            raise _cut_off()
+            raise cut_off()
         try:
             # A client for each call, as callers may be on different event loops.
             async with httpx.AsyncClient(**_client_options()) as http:
                 response = await http.send(transport.build(request, server, token))
         except httpx.TransportError:
-            raise _cut_off() from None
+            raise cut_off() from None
         return transport.parse(request, response)
 
 
-def _cut_off() -> Refusal:
+def cut_off() -> Refusal:
     return unavailable(
         "The connection to the iwf server was lost.",
         "Start it again with: iwf. Agents and unfinished steps carry on.",

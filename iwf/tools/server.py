@@ -1,28 +1,32 @@
-"""iwf's operations as the tools of an MCP server."""
+"""iwf's operations as the tools of an MCP server. It keeps nothing between two messages."""
 
 import asyncio
-import os
+from functools import cache
 from typing import Any
 
+import anyio
 import msgspec
 from mcp import types
+from mcp.server.connection import Connection
 from mcp.server.lowlevel import Server
-from mcp.server.stdio import stdio_server
+from mcp.server.runner import serve_connection
+from mcp.shared.jsonrpc_dispatcher import JSONRPCDispatcher
+from mcp.shared.message import SessionMessage
+from mcp.types.version import LATEST_HANDSHAKE_VERSION, MODERN_PROTOCOL_VERSIONS
 
 from .. import __version__
-from ..access.keys import AGENT_TOKEN
 from ..api import declarations
-from ..api.operation import Declaration
+from ..api.mcp import ExchangeMcp
+from ..api.operation import Declaration, Gateway
+from ..api.task import Task
 from ..client.fields import completed
-from ..client.transport import RemoteGateway, Transport
-from ..errors import Refusal, missing
-from ..settings import Settings
+from ..errors import Refusal, invalid, missing
 
 # Sign-in, secrets and the network are for a person to manage.
 _GROUPS = {"task", "plan", "run", "workflow", "workspace", "agent", "runtime", "inbox", "queue"}
 _GROUPS |= {"spec", "ops"}
-# Every tool costs an agent tokens, so it gets these only if its task has the variable.
-_FOR_SOME = {"spec": "IWF_ROLE", "handoff": "IWF_ROLE", "ops": "IWF_OPS"}
+# Every tool costs an agent tokens, so it gets these only if its task has the field.
+_FOR_SOME = {"spec": "spec", "handoff": "spec", "ops": "ops"}
 _AGENTS_ONLY = ("task.ask", "ops.report")
 _ALSO = {"task.log", "plan.propose", "run.wait"}
 _FOR_USERS = (
@@ -35,14 +39,14 @@ _FOR_AGENTS = (
 )
 
 
-def _offered(declaration: Declaration, as_agent: bool) -> bool:
+def _offered(declaration: Declaration, own_task: Task | None) -> bool:
     name = declaration.name
     group = name.partition(".")[0]
     public = declaration.command or name in _ALSO or group == "workflow"
-    if as_agent and group in _FOR_SOME and _FOR_SOME[group] not in os.environ:
+    if own_task and group in _FOR_SOME and not getattr(own_task, _FOR_SOME[group]):
         return False
     return public and (
-        declaration.for_agents if as_agent else group in _GROUPS and name not in _AGENTS_ONLY
+        declaration.for_agents if own_task else group in _GROUPS and name not in _AGENTS_ONLY
     )
 
 
@@ -56,11 +60,12 @@ def _inlined(schema: Any, definitions: dict[str, Any]) -> Any:
     return {k: _inlined(v, definitions) for k, v in (named | schema).items() if k[0] != "$"}
 
 
-def _tool(name: str, declaration: Declaration, own_task: str | None) -> types.Tool:
+@cache
+def _tool(name: str, declaration: Declaration, for_agent: bool) -> types.Tool:
     whole = msgspec.json.schema(declaration.request)
     schema = _inlined(whole, whole["$defs"])
     del schema["title"], schema["description"]
-    if own_task and schema["properties"].pop("id", None):
+    if for_agent and schema["properties"].pop("id", None):
         schema["required"].remove("id")
     hints = types.ToolAnnotations(
         read_only_hint=declaration.method == "GET",
@@ -71,27 +76,25 @@ def _tool(name: str, declaration: Declaration, own_task: str | None) -> types.To
     )
 
 
-def build_server(settings: Settings) -> Server[Any]:
+def _build_server(gateway: Gateway, own_task: Task | None, folder: str) -> Server[Any]:
     # The engine decides what a credential may do. This only keeps the list short and true.
-    own_task = os.environ.get("IWF_TASK") if os.environ.get(AGENT_TOKEN) else None
     offered = {
         declaration.name.replace(".", "_").replace("-", "_"): declaration
         for declaration in declarations().values()
-        if _offered(declaration, bool(own_task))
+        if _offered(declaration, own_task)
     }
-    gateway = RemoteGateway(settings)
 
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_tool(*entry, own_task) for entry in offered.items()])
+        return types.ListToolsResult(tools=[_tool(*one, bool(own_task)) for one in offered.items()])
 
     async def call(name: str, values: dict[str, Any]) -> Any:
         if not (declaration := offered.get(name)):
             raise missing(f"There is no tool {name[:80]!r} for you.", "See the list of tools.")
-        if not own_task:
-            await asyncio.to_thread(Transport(settings).server)
-        elif "id" in declaration.request.__struct_fields__:
-            values = {"id": own_task} | values
-        return await gateway.call(declaration.parse(completed(declaration, values)))
+        if own_task and "id" in declaration.request.__struct_fields__:
+            values = {"id": own_task.id} | values
+        calling = gateway.call(declaration.parse(completed(declaration, values, folder)))
+        # A wait ends with its caller. A change is carried through.
+        return await (calling if declaration.method == "GET" else asyncio.shield(calling))
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
         try:
@@ -112,7 +115,28 @@ def build_server(settings: Settings) -> Server[Any]:
     )
 
 
-async def serve(settings: Settings) -> None:
-    server = build_server(settings)
-    async with stdio_server() as (reading, writing):
-        await server.run(reading, writing, server.create_initialization_options())
+async def answer(gateway: Gateway, own_task: Task | None, exchange: ExchangeMcp) -> str | None:
+    try:
+        request = types.jsonrpc_message_adapter.validate_json(exchange.message)
+    except ValueError:
+        raise invalid("That is not a JSON-RPC message.", "Send one as MCP describes.") from None
+    if not isinstance(request, types.JSONRPCRequest):
+        return None
+    server = _build_server(gateway, own_task, exchange.folder)
+    # Since 2026, each request names its version. Before, all were answered alike.
+    meta = (request.params or {}).get("_meta")
+    named = meta.get(types.PROTOCOL_VERSION_META_KEY) if isinstance(meta, dict) else None
+    version = named if named in MODERN_PROTOCOL_VERSIONS else LATEST_HANDSHAKE_VERSION
+    connection = Connection.from_envelope(version, None, None)
+    asking, asked = anyio.create_memory_object_stream[SessionMessage | Exception](1)
+    answering, answered = anyio.create_memory_object_stream[SessionMessage](1)
+    with asking, answered:
+        asking.send_nowait(SessionMessage(request))
+        dispatcher: JSONRPCDispatcher[Any] = JSONRPCDispatcher(asked, answering)
+        async with asyncio.TaskGroup() as group:
+            group.create_task(
+                serve_connection(server, dispatcher, connection=connection, lifespan_state=None)
+            )
+            reply = await answered.receive()
+            asking.close()
+    return reply.message.model_dump_json(by_alias=True, exclude_unset=True)

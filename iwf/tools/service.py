@@ -1,7 +1,9 @@
 """The tools that every agent gets, and its questions to the user."""
 
+import asyncio
 import hashlib
 import sys
+from importlib import import_module
 
 from ..access.keys import AGENT_TOKEN
 from ..agents.codec import McpServer, Start
@@ -9,6 +11,7 @@ from ..agents.runtimes import runtime_named
 from ..agents.service import Agents
 from ..api import events
 from ..api import plan as api
+from ..api.mcp import ExchangeMcp
 from ..api.task import Task
 from ..engine.engine import calling_agent
 from ..engine.service import Service, handles
@@ -24,6 +27,14 @@ class Tools(Service):
         self._agents = self.engine.service(Agents)
         self._agents.askers[_ASKER] = self._answer
         self._agents.contributors.append(self._give_tools)
+
+    @handles(ExchangeMcp)
+    async def exchange(self, request: ExchangeMcp) -> str | None:
+        await _load_server()
+        from .server import answer
+
+        agent = calling_agent.get()
+        return await answer(self.engine, self.ledger[agent] if agent else None, request)
 
     @handles(api.AskUser)
     async def ask(self, request: api.AskUser) -> api.Reply:
@@ -59,6 +70,12 @@ class Tools(Service):
         if wanted and "mcp" in runtime_named(task.runtime).can:
             env = {name: value for name, value in start.env.items() if name.startswith("IWF_")}
             if AGENT_TOKEN in env:
+                self.engine.spawn(_load_server())  # while the agent starts
                 start.mcp_servers.append(
                     McpServer("iwf", sys.executable, ["-P", "-m", "iwf", "mcp"], env)
                 )
+
+
+async def _load_server() -> None:
+    """The SDK takes half a second to import, and 35 MB that not every server needs."""
+    await asyncio.to_thread(import_module, ".server", __package__)

@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 
 from ..api import declarations
+from ..api.mcp import ExchangeMcp
 from ..api.operation import Declaration
 from ..client.fields import fields_of
 from ..errors import Refusal, invalid, missing
@@ -34,7 +35,7 @@ class RestHandler(Handler):
             in_query = declaration.method in ("GET", "DELETE")
             given = self._query(declaration) if in_query else self._body()
             request = declaration.parse(given | fields, strict=not in_query)
-            if declaration.method == "GET":
+            if declaration.method == "GET" or isinstance(request, ExchangeMcp):
                 self._reading = asyncio.current_task()
             result = await self.call(request)
             if self._reading and not self.site.honours(self.caller):

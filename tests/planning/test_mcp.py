@@ -2,13 +2,18 @@
 
 import asyncio
 import json
+import os
+import subprocess
 from concurrent.futures import ThreadPoolExecutor
 
+import psutil
+import pytest
 from mcp import Client, StdioServerParameters
 from playwright.sync_api import expect
 
 from iwf.access.keys import AGENT_TOKEN, Keys
 from iwf.api import events
+from tests.support.instance import eventually
 
 PLAN = [
     {"key": "ui", "title": "Draw the cart", "prompt": "Draw it", "after": ["api", "db"]},
@@ -95,3 +100,44 @@ def test_a_real_planner_asks_the_user_and_proposes_drafts(claude_iwf, repo):
     assert [draft.proposed_by for draft in drafts] == [planner.id] * 3
     assert {task.state for task in iwf.client.plan.accept(workspace=repo.path)} == {"todo"}
     assert iwf.task.show(planner.id).state == "discarded"
+
+
+@pytest.fixture
+def relay(own_iwf):
+    command = [own_iwf.python, "-P", "-m", "iwf", "mcp"]
+    piped = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(command, env=own_iwf.env, cwd=own_iwf.folder, **piped) as process:
+        yield process
+    assert process.returncode in (0, 1)
+
+
+def send(relay, number, tool, **arguments):
+    params = {"name": tool, "arguments": arguments}
+    message = {"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params}
+    print(json.dumps(message, ensure_ascii=False), file=relay.stdin, flush=True)
+
+
+def receive(relay):
+    reply = json.loads(relay.stdout.readline())
+    return reply["id"], json.loads(reply["result"]["content"][0]["text"])
+
+
+def test_a_resting_relay_is_a_shell_that_wakes_with_any_text(own_iwf, repo, relay):
+    own_iwf.client.workspace.add(repo.path, runtime="demo")
+    process = psutil.Process(relay.pid)
+    eventually(lambda: process.cmdline()[0] == "sh")
+    own_iwf.restart()
+    prompt = "END\n$(touch ran) `touch ran` $HOME \\n \\\\ ‘é’ 🎉 " * 4000 + "."
+    send(relay, 1, "task_add", prompt=prompt, workspace=os.path.relpath(repo.path, own_iwf.folder))
+    assert own_iwf.task.show(receive(relay)[1]["id"]).prompt == prompt
+    assert not (own_iwf.folder / "ran").exists()
+
+
+def test_a_wait_holds_up_no_other_call(own_iwf, repo, relay):
+    task = own_iwf.add(repo, "Wait", start=False, command="true")
+    print("not JSON\n", file=relay.stdin)
+    send(relay, 1, "task_wait", id=task.id, until=["awaiting_review"])
+    send(relay, 2, "task_show", id=task.id)
+    assert receive(relay)[0] == 2
+    own_iwf.task.start(task.id)
+    assert receive(relay)[1]["state"] == "awaiting_review"

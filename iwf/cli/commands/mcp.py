@@ -7,11 +7,9 @@ from ..operations import command
 @command
 def mcp(as_json: bool, yes: bool) -> None:
     """Offer iwf's operations to an MCP client, on standard input and output."""
-    import asyncio
+    from ...tools.relay import relay
 
-    from ...tools.server import serve
-
-    asyncio.run(serve(Settings()))
+    relay(Settings())
 
 
 COMMANDS = {"mcp": mcp}
