@@ -6,19 +6,13 @@ import os
 import secrets
 from pathlib import Path
 
+from ..writing import write_whole
+
 AGENT_TOKEN = "IWF_AGENT_TOKEN"
 
 
 def same(given: str, expected: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), expected.encode())
-
-
-def write_private(path: Path, content: bytes) -> None:
-    """Replace a file at once, never readable by other users on the way."""
-    staged = path.with_name(f"{path.name}.new")
-    staged.touch(mode=0o600)
-    staged.write_bytes(content)
-    staged.replace(path)
 
 
 def _sign(key: str, purpose: str) -> str:
@@ -31,7 +25,7 @@ def _random_key() -> str:
 
 def _kept(path: Path) -> str:
     if not (key := path.exists() and path.read_text("utf-8-sig", "replace").strip()):
-        write_private(path, (key := _random_key()).encode())
+        write_whole(path, (key := _random_key()).encode(), private=True)
     return key
 
 
@@ -56,7 +50,7 @@ class Keys:
         return _sign(self._secret, purpose)
 
     def replace_token(self) -> None:
-        write_private(self._token_file, (token := _random_key()).encode())
+        write_whole(self._token_file, (token := _random_key()).encode(), private=True)
         self.token = token
 
     @property

@@ -1,4 +1,4 @@
-"""At most one timer for each task, set by the wall clock."""
+"""At most one timer for each task, by the wall clock unless another is given."""
 
 import asyncio
 import logging
@@ -14,8 +14,8 @@ log = logging.getLogger(__name__)
 
 
 class Alarms:
-    def __init__(self, ring: Callable[[str], None]) -> None:
-        self._ring = ring
+    def __init__(self, ring: Callable[[str], None], now: Callable[[], float] = time.time) -> None:
+        self._ring, self._now = ring, now
         self._timers: dict[str, asyncio.TimerHandle] = {}
 
     def set(self, key: str, when: float | None) -> None:
@@ -23,7 +23,7 @@ class Alarms:
         if timer := self._timers.pop(key, None):
             timer.cancel()
         if when is not None:
-            wait = min(max(when - time.time(), 0), _LONGEST_WAIT)
+            wait = min(max(when - self._now(), 0), _LONGEST_WAIT)
             self._timers[key] = asyncio.get_running_loop().call_later(wait, self._check, key, when)
 
     def close(self) -> None:
@@ -31,11 +31,11 @@ class Alarms:
             self.set(key, None)
 
     def _check(self, key: str, when: float) -> None:
-        if time.time() < when:
+        if self._now() < when:
             return self.set(key, when)
         del self._timers[key]
         try:
             return self._ring(key)
         except (Refusal, OSError) as error:
             log.warning("A timer of %s waits: %s", key, error)
-            return self.set(key, time.time() + RETRY_SECONDS)
+            return self.set(key, self._now() + RETRY_SECONDS)

@@ -64,6 +64,7 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     waited_seconds: Annotated[float, about("Time in earlier states that needed a person.")] = 0
 
     runs_on: Annotated[str | None, about("The runner that it got; null for the server.")] = None
+    work_from: Annotated[list[str], about("The runners that have had a hand in its files.")] = []
     unreachable: Annotated[bool, about("That runner has fallen silent.")] = False
     branch: str | None = None
     worktree: str | None = None
@@ -109,6 +110,9 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     activity: Annotated[str | None, about("What the agent is doing now.")] = None
     silent_since: Annotated[float | None, about("Set once it has long printed nothing.")] = None
     worked_seconds: Annotated[float, about("In this turn, before its last question.")] = 0
+    uptime_at_change: Annotated[
+        float | None, about("While it runs: changed_at by the server's monotonic clock.")
+    ] = None
     resumes_at: Annotated[float | None, about("When it comes back from a rate limit.")] = None
     handed_from: Annotated[str | None, about("The agent that had it before.")] = None
     attachments: Annotated[list[str], about("The files that go with its prompt.")] = []

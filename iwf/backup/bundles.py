@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..errors import Refusal
 from ..git import command as git
+from ..git.objects import present
 from ..git.repository import Repository
 from .archive import SavedRepository
 
@@ -43,7 +44,7 @@ async def save(
         if Path(common, "shallow").exists():
             shutil.copy(Path(common, "shallow"), view)
         held = refs | {f"refs/iwf/{task}/backup": commit for task, commit in snapshots.items()}
-        named = await _existing(view, set(commits) - set(held.values()))
+        named = await present(repository, set(commits) - set(held.values()))
         held |= {f"refs/named/{commit}": commit for commit in named}
         (view / "packed-refs").write_bytes(git_lines(f"{c} {ref}" for ref, c in held.items()))
         choice = ["--all", *([f"^{saved.remote_has}"] if saved.remote_has else [])]
@@ -55,12 +56,6 @@ async def save(
 
 def git_lines(lines: Iterable[str]) -> bytes:
     return "".join(f"{line}\n" for line in lines).encode(errors="surrogateescape")
-
-
-async def _existing(view: Path, commits: set[str]) -> list[str]:
-    check = ("--git-dir=.", "cat-file", "--batch-check=%(objectname)")
-    found = await git.run(view, *check, stdin=git_lines(commits))
-    return [line for line in found.text.splitlines() if line in commits]
 
 
 async def check(repository: Repository, saved: SavedRepository, name: str, staged: Path) -> None:
@@ -108,15 +103,15 @@ async def take_in(repository: Repository, saved: SavedRepository, staged: Path) 
             (repository.path / ".git" / "config").write_text(saved.config)
     if saved.bundle:
         await git.run(repository.path, "bundle", "unbundle", staged / Path(saved.bundle).name)
-    present = await repository.refs("refs/iwf/", "refs/heads/")
-    orders = (f"create {ref} {commit}" for ref, commit in saved.refs.items() if ref not in present)
+    here = await repository.refs("refs/iwf/", "refs/heads/")
+    orders = (f"create {ref} {commit}" for ref, commit in saved.refs.items() if ref not in here)
     await git.run(repository.path, "update-ref", "--stdin", stdin=git_lines(orders))
     if is_new and saved.checked_out:
         await git.run(repository.path, "reset", "-q", "--hard")
         return [] if saved.config else [f"{repository.path} was gone, and is made anew."]
     notes = []
     for ref, commit in saved.refs.items():
-        moved = ref.startswith("refs/heads/") and present.get(ref, commit) != commit
+        moved = ref.startswith("refs/heads/") and here.get(ref, commit) != commit
         if moved and not await repository.contains(ref, commit):
             branch = ref.removeprefix("refs/heads/")
             await repository.keep(kept := f"backup/{commit[:10]}", commit)

@@ -9,9 +9,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from ..access.keys import agent_token_for, write_private
+from ..access.keys import agent_token_for
 from ..errors import Refusal, storage_failed, unavailable
 from ..settings import Settings
+from ..writing import write_whole
 
 START_SECONDS = 90
 STOP_SECONDS = 30
@@ -29,7 +30,7 @@ class Server(Struct):
 def announce(settings: Settings, server: Server) -> None:
     """Publish the server's address. It counts for as long as this process lives."""
     path = settings.home / "server.json"
-    write_private(path, msgspec.json.encode(server))
+    write_whole(path, msgspec.json.encode(server), private=True)
     fcntl.flock(os.open(path, os.O_RDONLY), fcntl.LOCK_EX)
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import msgspec
 
-from ..access.keys import write_private
 from ..errors import Refusal
+from ..writing import write_whole
 
 
 class SecretStore:
@@ -35,7 +35,7 @@ class SecretStore:
                 if await self._keyring("get_password", name) != secret:
                     filed[name] = secret
             if filed or self._file.exists():
-                write_private(self._file, msgspec.json.encode(filed))
+                write_whole(self._file, msgspec.json.encode(filed), private=True)
 
     def _filed(self) -> dict[str, str]:
         content = self._file.read_bytes() if self._file.exists() else b"{}"

@@ -21,11 +21,11 @@ from ..edits.service import Edits
 from ..engine.service import Service, handles
 from ..errors import Refusal
 from ..git import command as git
-from ..git.placed import write_whole
 from ..ops.mirror import FILE
 from ..teams import documents
 from ..teams.documents import Fault, Json
 from ..teams.teams import Teams
+from ..writing import write_whole
 from .tables import DirectiveRow
 
 FOLDER = ".directives"

@@ -42,7 +42,7 @@ def project_of(remote_url: str, connections: Iterable[Connection]) -> Project:
         prefix = f"{url.path}/".lstrip("/")
         ports = {int(match["port"] or default_port), url.port or default_port}
         if len(ports) == 1 and path.startswith(prefix):
-            return Project(connection, path.removeprefix(prefix))
+            return Project(connection, path.removeprefix(prefix).lstrip("/"))
     place = f"{host}:{match['port']}" if default_port and match["port"] else host
     raise Refusal(
         f"origin is on {place}, which matches no connection.",

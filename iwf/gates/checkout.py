@@ -15,13 +15,13 @@ import msgspec
 from ..api.gates import GateReport
 from ..errors import invalid
 from ..git import command as git
-from ..git.placed import write_whole
 from ..git.repository import Repository
 from ..git.worktree import Worktree
 from ..host.shell import shell_command
 from ..project.config import parse_config
 from ..project.file import CONFIG_FILE, config_text
 from ..text import ESCAPE_SEQUENCE
+from ..writing import write_whole
 from . import loop, quality, schema
 from .site import Ran, Site
 

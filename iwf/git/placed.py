@@ -9,8 +9,8 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
-from uuid import uuid4
 
+from ..writing import write_whole
 from . import command as git
 
 _FOR_GOOD = 0
@@ -90,10 +90,3 @@ class Placed:
 def listed(paths: Iterable[str]) -> bytes:
     """Input for `--pathspec-from-file=- --pathspec-file-nul`."""
     return b"".join(b":(literal)" + os.fsencode(path) + b"\0" for path in paths)
-
-
-def write_whole(file: Path, content: bytes) -> None:
-    """Nobody reads half of it, and a link that was put in its place is not followed."""
-    draft = file.with_name(f"{file.name}.{uuid4().hex}")
-    draft.write_bytes(content)
-    draft.replace(file)

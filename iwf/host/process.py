@@ -39,6 +39,7 @@ class Process:
         self._following = ExitStack()
         self._streams: dict[Stream, int] = {}
         self._gone = False
+        self._heard_at = time.monotonic()
 
     def afresh(self) -> "Process":
         return Process(self.folder, self._watcher, self._extra_path)
@@ -120,7 +121,10 @@ class Process:
             self._following.close()
 
     def read(self, stream: Stream, offset: int, size: int) -> bytes:
-        return os.pread(self._streams[stream], size, offset) if stream in self._streams else b""
+        data = os.pread(self._streams[stream], size, offset) if stream in self._streams else b""
+        if data:
+            self._heard_at = time.monotonic()
+        return data
 
     @property
     def status(self) -> int | None:
@@ -130,8 +134,9 @@ class Process:
         return LOST if (recorded := self._number("exit")) is None else recorded
 
     @property
-    def printed_at(self) -> float:
-        return max((os.fstat(stream).st_mtime for stream in self._streams.values()), default=0)
+    def heard_at(self) -> float:
+        """When its output was last read, by the monotonic clock."""
+        return self._heard_at
 
     def environment(self) -> dict[str, str] | None:
         """What it was started with, for as long as it runs."""

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 import sys
 from collections.abc import Iterable, Mapping
 from pathlib import Path
@@ -29,9 +30,15 @@ def find_bubblewrap(settings: Settings) -> str:
     )
 
 
-def trial_command(settings: Settings) -> list[str]:
-    """Exits 0 where a sandbox can start."""
-    return [find_bubblewrap(settings), *_ISOLATION, "--proc", "/proc", "/bin/sh", "-c", ":"]
+def sandbox_problem(settings: Settings) -> str | None:
+    """Why no sandbox can start here, found by trying one."""
+    try:
+        trial = [find_bubblewrap(settings), *_ISOLATION, "--proc", "/proc", "/bin/sh", "-c", ":"]
+    except Refusal as refusal:
+        return str(refusal)
+    done = subprocess.run(trial, capture_output=True)
+    words = done.stderr.decode(errors="replace").strip()
+    return f"bubblewrap cannot start here: {words}" if done.returncode else None
 
 
 def git_prefix(folder: Path, env: Mapping[str, str]) -> list[str]:

@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from ..access.keys import write_private
 from ..errors import invalid, missing, too_large
 from ..roster.names import checked_name
 from ..settings import Settings
 from ..tasks.text import checked_text
 from ..text import decoded
+from ..writing import write_whole
 
 MAX_INSTRUCTION_BYTES = 40_000
 """Some CLIs take a role and a file together in one argument, which Linux limits to 128 KiB."""
@@ -38,7 +38,7 @@ class Library:
         name = name if name in self.names() else checked_name(name.removesuffix(".md"))
         content = checked_instructions(text, "file").encode()
         self._folder.mkdir(parents=True, exist_ok=True)
-        write_private((self._folder / f"{name}.md").resolve(), content)
+        write_whole((self._folder / f"{name}.md").resolve(), content, private=True)
 
     def remove(self, name: str) -> None:
         self._existing(name).unlink()

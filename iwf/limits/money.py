@@ -6,6 +6,7 @@ from datetime import date, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from sqlmodel import select
 
 from ..agents.alarms import Alarms
 from ..agents.prices import cost_of
@@ -37,10 +38,9 @@ class Money:
         self._guardrails = guardrails
         self._engine, self._ledger = guardrails.engine, guardrails.ledger
         self.budget = self._engine.database.setting(DailyBudget).usd
-        self._day = _today()
         with self._engine.database.transaction() as session:
-            row = session.get(SpendingRow, self._day)
-        self._spent = row.usd if row else 0.0
+            self._spent = {row.day: row.usd for row in session.exec(select(SpendingRow))}
+            """For every day, since a flight or a corrected clock can bring one back."""
         self._warned: set[str] = set()
         self._alarms = Alarms(self._check)
         self._midnight = Alarms(lambda _: self._reconsider())
@@ -56,7 +56,7 @@ class Money:
 
     @property
     def spent_today(self) -> float:
-        return self._spent if self._day == _today() else 0.0
+        return self._spent.get(_today(), 0.0)
 
     def set_budget(self, usd: float | None) -> None:
         self._engine.database.save_setting(DailyBudget(usd))
@@ -121,7 +121,7 @@ class Money:
 
     def _count(self, old: Task | None, new: Task | None) -> None:
         if new and (more := _increase(old, new)):
-            self._day, self._spent = _today(), self.spent_today + more
+            self._spent[_today()] = self.spent_today + more
             self._engine.changes.publish("limits")
             if self.budget:
                 self._alarms.set(new.id, 0)

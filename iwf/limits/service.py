@@ -1,7 +1,6 @@
 """Setting limits, and stopping an agent that reaches one."""
 
 import asyncio
-import subprocess
 
 from msgspec.structs import replace
 
@@ -14,7 +13,7 @@ from ..api.workspace import Workspace
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal
-from ..host.sandbox import trial_command
+from ..host.sandbox import sandbox_problem
 from ..host.sandbox_git import release_branch
 from ..lifecycle.transitions import CLOSED, IN_TURN, Trigger
 from ..roster.service import Roster
@@ -82,7 +81,7 @@ class Guardrails(Service):
             self._money.budget,
             round(self._money.spent_today, 8),
             "cgroups" if granted else "watcher",
-            await asyncio.to_thread(self._sandbox_problem),
+            await asyncio.to_thread(sandbox_problem, self.engine.settings),
         )
 
     @handles(api.SetDailyBudget)
@@ -90,14 +89,6 @@ class Guardrails(Service):
         if request.daily_budget is not None:
             self._money.set_budget(request.daily_budget or None)
         return await self.show(api.ShowLimits())
-
-    def _sandbox_problem(self) -> str | None:
-        try:
-            done = subprocess.run(trial_command(self.engine.settings), capture_output=True)
-        except Refusal as refusal:
-            return str(refusal)
-        words = done.stderr.decode(errors="replace").strip()
-        return f"bubblewrap cannot start here: {words}" if done.returncode else None
 
     def _attend(self, task: Task) -> None:
         gone = task.state in CLOSED and task.id not in self.ledger.pending

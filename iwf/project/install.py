@@ -11,9 +11,9 @@ import msgspec
 
 from ..api.project import FileChange
 from ..errors import invalid
-from ..git.placed import write_whole
 from ..markup.text import read_file
 from ..markup.tree import normalised
+from ..writing import write_whole
 from .config import ProjectConfig
 from .file import CONFIG_FILE
 from .hook_settings import HOOK_NAMES, SETTINGS_FILE, with_hooks, without_hooks

@@ -7,10 +7,10 @@ import re
 import shutil
 from collections import deque
 
-from ..access.keys import write_private
 from ..errors import Refusal
 from ..host.environment import user_environment
 from ..settings import Settings
+from ..writing import write_whole
 
 _ELSEWHERE = ("/usr/sbin", "/usr/local/sbin", "/usr/local/bin", "/opt/homebrew/bin")
 # Its standard input closes when the server dies, however that happens.
@@ -57,7 +57,7 @@ class Broker:
             "authorization": {"token": self._token},
             "jetstream": {"store_dir": "."},
         }
-        write_private(folder / "server.conf", json.dumps(config, indent=1).encode())
+        write_whole(folder / "server.conf", json.dumps(config, indent=1).encode(), private=True)
         self._process = process = await asyncio.create_subprocess_exec(
             *("/bin/sh", "-c", _UNTIL_INPUT_ENDS, "sh", program, "-c", "server.conf"),
             cwd=folder,

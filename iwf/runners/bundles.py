@@ -1,10 +1,10 @@
 """Commits travel as git bundles, which hold only what the other side lacks."""
 
-from collections.abc import Iterable
 from pathlib import Path
 
 from ..errors import Refusal, too_large
 from ..git import command as git
+from ..git.objects import present
 from ..git.repository import Repository
 from .protocol import Files
 
@@ -13,16 +13,6 @@ SHRINK = "Have the agent delete or ignore its large files."
 _BLOCK_BYTES = 4096
 _UNPACK_SECONDS = 120
 _LIST_SECONDS = 20
-
-
-async def present(repository: Repository, names: Iterable[str]) -> list[str]:
-    """Those of the objects that are here. A name may end in `^{commit}` or `^{tree}`."""
-    asked = list(names)
-    lines = "".join(f"{name}\n" for name in asked).encode()
-    reply = await git.run(repository.path, "cat-file", "--batch-check=%(objectname)", stdin=lines)
-    found = zip(asked, reply.text.splitlines(), strict=True)
-    # A tag would answer with the id of what it points at.
-    return [name for name, answer in found if answer == name.partition("^")[0]]
 
 
 async def holds(repository: Repository, files: Files, *commits: str) -> bool:

@@ -55,7 +55,8 @@ class Link:
         self.complaint: str | None = None
         """Why it was last turned away."""
         self.calls: dict[str, Pending] = {}
-        self._connections = 0
+        self.connected_at = 0.0
+        """By the monotonic clock."""
         self._skew = 0.0
         self._silence: asyncio.TimerHandle | None = None
         if not revoked:
@@ -92,7 +93,7 @@ class Link:
     def connected(self, hang_up: Callable[[], None]) -> None:
         self._disconnect()
         self.hang_up = hang_up
-        self._connections += 1
+        self.connected_at = time.monotonic()
         self._runners.reconsider(self)
 
     def disconnected(self, hang_up: Callable[[], None]) -> None:
@@ -168,10 +169,10 @@ class Link:
         """
         await self._changes.until(lambda: self.machine_id or self.revoked or done())
         while not (self.revoked or done()):
-            sending, during = self._runners.engine.spawn(self._send(order, key)), self._connections
+            sending, during = self._runners.engine.spawn(self._send(order, key)), self.connected_at
             try:
                 await self._changes.until(
-                    lambda: self._connections != during or self.revoked or done()  # noqa: B023
+                    lambda: self.connected_at != during or self.revoked or done()  # noqa: B023
                 )
             finally:
                 sending.cancel()

@@ -23,7 +23,7 @@ from ..attachments.service import Attachments
 from ..engine.engine import Engine
 from ..errors import Refusal
 from ..git import command as git
-from ..git.placed import write_whole
+from ..git.objects import present
 from ..git.rewrite import set_files
 from ..git.worktree import Worktree
 from ..host.sandbox_git import git_folders
@@ -31,6 +31,7 @@ from ..tasks.service import Tasks
 from ..workspaces.service import Workspaces
 from ..worktrees.copying import copyable
 from ..worktrees.setting_up import forget_set_up
+from ..writing import write_whole
 from . import bundles, files, protocol
 from .link import GivenUp, Link, Pending
 from .protocol import Files
@@ -146,7 +147,7 @@ class Mirrors:
         """A judge's prompt, for one, names the commits of the attempts."""
         named = _COMMIT.findall(self._engine.service(Tasks).prompt(task.id))[:_MOST_MENTIONED]
         commits = [f"{commit}^{{commit}}" for commit in named]
-        found = commits and await bundles.present(worktree.repository, commits)
+        found = commits and await present(worktree.repository, commits)
         return [commit.partition("^")[0] for commit in found]
 
     async def _take_in(

@@ -8,9 +8,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import Refusal
-from ..git.placed import write_whole
 from ..host.process import LOST, Process
 from ..host.watch import FileWatcher
+from ..writing import write_whole
 from . import protocol
 from .link import GivenUp, Pending
 
@@ -64,9 +64,11 @@ class RemoteProcess(Process):
         return self._status
 
     @property
-    def printed_at(self) -> float:
+    def heard_at(self) -> float:
         """An agent that cannot be heard is not known to be silent."""
-        return super().printed_at if self.link.online else time.time()
+        return (
+            max(super().heard_at, self.link.connected_at) if self.link.online else time.monotonic()
+        )
 
     def environment(self) -> None:
         return None

@@ -50,7 +50,10 @@ class Tasks(Service):
         change.session.add(PromptRow(task_id=task.id, text=prompt))
 
     @handles(api.AddTask)
-    async def add(self, request: api.AddTask) -> Task:
+    async def add(
+        self, request: api.AddTask, *also: Callable[[Change, api.AddTask, Task], None]
+    ) -> Task:
+        """Each of `also` is called like those of `on_add`, for this task alone."""
         prompt = checked_text(request.prompt, "prompt")
         title = checked_title(request.title) if request.title else title_from(prompt)
         proposer = calling_agent.get()
@@ -76,7 +79,7 @@ class Tasks(Service):
             # With predecessors it starts when they allow, whatever was asked.
             if request.start and not task.after and not proposer:
                 change.ask(task.id, Trigger.START)
-            for extend in self.on_add:
+            for extend in (*self.on_add, *also):
                 extend(change, request, task)
         return self.ledger.plan.show(task.id)
 

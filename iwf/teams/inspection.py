@@ -17,12 +17,12 @@ from ..gates.service import Gates, Policy
 from ..gates.site import paths_of
 from ..git import command as git
 from ..git.diff import changed_files
-from ..git.placed import write_whole
 from ..git.worktree import Worktree, name_files
 from ..landing.hooks import LandingHooks
 from ..workspaces.service import Workspaces
 from ..worktrees import traces
 from ..worktrees.shell import Abandoned
+from ..writing import write_whole
 from . import book, documents, intake, lanes, shapes
 from .charter import file_of, read_spec
 from .documents import Fault

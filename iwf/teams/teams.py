@@ -17,12 +17,12 @@ from ..api.workspace import Workspace
 from ..engine.engine import Engine
 from ..engine.service import Service
 from ..errors import Refusal
-from ..git.placed import write_whole
 from ..notifications.service import Notifications
 from ..project.service import Projects
 from ..roster.service import Roster
 from ..store.database import once_stored, to_document
 from ..workspaces.service import Workspaces
+from ..writing import write_whole
 from . import book
 from .charter import roles_of
 from .records import BUILDER, DEPLOYER, PLANNER, REVIEWER, Charter, TeamRecord

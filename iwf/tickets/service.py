@@ -11,7 +11,7 @@ from sqlmodel import col, select, update
 
 from ..api import ticket as api
 from ..api.agent_choice import AgentChoice, given_in
-from ..api.task import AddTask, StartTask, State, Task
+from ..api.task import AddTask, State, Task
 from ..api.ticket import Ticket, TicketDetail
 from ..connections.service import Connections, user_of
 from ..engine.ledger import Change
@@ -19,6 +19,7 @@ from ..engine.service import Service, handles
 from ..errors import Refusal, invalid, missing
 from ..forge.wording import fenced
 from ..store.database import to_document
+from ..tasks.service import Tasks
 from ..tasks.text import one_line
 from .syncing import TicketSyncs
 from .tables import TicketRow
@@ -127,26 +128,32 @@ class Tickets(Service):
 
     @handles(api.ConvertTicket)
     async def convert(self, request: api.ConvertTicket) -> Task:
-        async with self._turns[request.key.upper() + " convert"]:
-            row = self._row(request.key, request.connection)
-            if row.task_id:
+        row = self._row(request.key, request.connection)
+        detail = _detail(row)
+
+        def link(change: Change, _: AddTask, task: Task) -> None:
+            now = change.session.get(TicketRow, (row.connection, row.key))
+            if not now:
+                raise _no_ticket(row.key)
+            if now.task_id:
                 remedy = "Open that task, or mark the ticket as new first."
-                raise Refusal(f"{row.key} is already task {row.task_id}.", remedy)
-            detail = _detail(row)
-            task = await self.engine.call(
-                AddTask(
-                    request.prompt or detail.task_prompt,
-                    title=request.title or detail.task_title,
-                    workspace=request.workspace,
-                    base=request.base,
-                    priority=detail.task_priority if request.priority is None else request.priority,
-                    **given_in(request, AgentChoice),
-                )
-            )
-            self._update(row, task_id=task.id, ignored=False)
+                raise Refusal(f"{row.key} is already task {now.task_id}.", remedy)
+            now.task_id, now.ignored = task.id, False
+
+        addition = AddTask(
+            request.prompt or detail.task_prompt,
+            title=request.title or detail.task_title,
+            workspace=request.workspace,
+            base=request.base,
+            start=request.start,
+            priority=detail.task_priority if request.priority is None else request.priority,
+            **given_in(request, AgentChoice),
+        )
+        task = await self.engine.service(Tasks).add(addition, link)
+        self.engine.changes.publish("tickets")
         if request.comment:
             self.engine.spawn(self._mention(row, task))
-        return await self.engine.call(StartTask(task.id)) if request.start else task
+        return task
 
     async def _mention(self, row: TicketRow, task: Task) -> None:
         try:
@@ -160,14 +167,13 @@ class Tickets(Service):
         connections = self.engine.service(Connections).by_name
         if not any(c.on_start or c.on_merge for c in connections.values()):
             return
-        for task_id, task in change.changed.items():
-            old = self.ledger.plan.tasks.get(task_id)
-            if not task or not old or old.state is task.state:
+        for old, task in change.pairs():
+            if old and old.state is task.state:
                 continue
             starts = task.state is State.STARTING and task.branch is None
             if starts or task.state is State.MERGED:
                 for row in change.session.exec(
-                    select(TicketRow).where(TicketRow.task_id == task_id)
+                    select(TicketRow).where(TicketRow.task_id == task.id)
                 ):
                     connection = connections[row.connection]
                     if status := connection.on_start if starts else connection.on_merge:
@@ -206,7 +212,7 @@ class Tickets(Service):
         rows = self._rows(col(TicketRow.key).collate("NOCASE") == key.strip())
         rows = [row for row in rows if connection in (None, row.connection)]
         if not rows:
-            raise missing(f"There is no ticket {key[:60]!r}.", "Fetch them with: iwf ticket sync")
+            raise _no_ticket(key)
         if len(rows) > 1:
             names = " and ".join(row.connection for row in rows)
             raise invalid(f"{key} is on {names}.", "Choose one with --connection.")
@@ -217,6 +223,10 @@ class Tickets(Service):
             session.exec(update(TicketRow).where(*_identity(row), *conditions).values(**fields))
         self.engine.changes.publish("tickets")
         return self._row(row.key, row.connection)
+
+
+def _no_ticket(key: str) -> Refusal:
+    return missing(f"There is no ticket {key[:60]!r}.", "Fetch them with: iwf ticket sync")
 
 
 def _identity(row: TicketRow) -> list[Any]:

@@ -9,8 +9,8 @@ from ..api import events
 from ..engine.service import Service
 from ..errors import Refusal
 from ..git import command as git
-from ..git.placed import write_whole
 from ..git.worktree import Worktree, name_files
+from ..writing import write_whole
 from . import traces
 from .copying import copy_in
 from .shell import Job, Shell, tail

@@ -6,9 +6,10 @@ from pathlib import Path
 
 from ..api.task import Task
 from ..git import command as git
-from ..git.placed import listed, write_whole
+from ..git.placed import listed
 from ..git.repository import Repository
 from ..git.worktree import FROM_INPUT, Worktree
+from ..writing import write_whole
 
 
 def _notes(worktree: Worktree) -> Path:

@@ -11,6 +11,12 @@ REAL = json.loads(Path("real.json").read_text())
 chance = random.Random(1)
 
 
+def shortened(value):
+    if isinstance(value, list):
+        return [shortened(item) for item in value[:20]]
+    return value[:20] if isinstance(value, str) else value
+
+
 @schemathesis.hook
 def before_call(context, case, kwargs):
     of_a_run = case.operation.path.startswith("/api/runs/")
@@ -24,7 +30,7 @@ def before_call(context, case, kwargs):
         isinstance(case.query, dict)
         and len(urlencode(case.query, doseq=True, errors="replace")) > 60_000
     ):
-        case.query = {k: v[:20] if isinstance(v, str | list) else v for k, v in case.query.items()}
+        case.query = {name: shortened(value) for name, value in case.query.items()}
     # To wait for long is what these are for.
     for parameter in case.operation.query:
         if parameter.name in ("wait", "timeout"):

@@ -152,6 +152,7 @@ def test_remotes():
         assert urlsplit(project.connection.url).hostname in text.lower()
         assert not project.path.startswith("/")
 
+    check("https://forge.invalid:8443/sub//owner/repo.git")
     fuzz(texts_like(REMOTES), check, 3000)
 
 

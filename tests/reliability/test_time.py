@@ -3,6 +3,7 @@
 import random
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import psutil
 import pytest
@@ -15,7 +16,7 @@ from tests.support.instance import eventually
 
 from .invariants import Invariants
 from .prelude import with_prelude
-from .workload import Workload, environment
+from .workload import AGENT, Workload, environment
 
 DAY = 86400
 WRONG_CLOCK = """
@@ -23,6 +24,8 @@ import pathlib, time
 real, offset = time.time, pathlib.Path({path!r})
 time.time = lambda: real() + float(offset.read_text())
 time.time_ns = lambda: int(time.time() * 1e9)
+format_time = time.strftime
+time.strftime = lambda form, at=None: format_time(form, at or time.localtime(time.time()))
 """
 
 
@@ -55,6 +58,31 @@ def test_work_goes_on_while_the_clock_jumps(jump):
     assert max(times) - min(times) > DAY
     iwf.kill()
     invariants.check()
+
+
+def test_a_jump_neither_trips_nor_lifts_a_time_limit(jump, repo):
+    iwf, limits = jump.iwf.start(), {"max_minutes": 30, "max_silence": 30}
+    task = iwf.wait(iwf.add(repo, command="sleep 600", **limits), "running")
+    jump(DAY)
+    iwf.restart()
+    iwf.wait(iwf.add(repo, command="sleep 600", max_minutes=0.01), "failed")
+    assert iwf.task.show(task.id).state == "running"
+    jump(-DAY)
+    iwf.task.limit(task.id, max_minutes=0.01)
+    assert "time limit" in iwf.wait(task, "failed").error
+
+
+def test_a_day_that_comes_back_has_what_was_spent_on_it(jump, repo, tmp_path):
+    iwf = jump.iwf
+    iwf.env["IWF_CLAUDE_BIN"] = str(claude := tmp_path / "claude")
+    costly = '"result","model_usage_since_last_result":{"m":{"costUSD":1}}'
+    claude.write_text(Path(AGENT).read_text().replace('"result"', costly))
+    claude.chmod(0o755)
+    iwf.start()
+    for offset in (0, DAY, 0):
+        jump(offset)
+        iwf.wait(iwf.add(repo, runtime="claude"), "idle")
+    assert iwf.client.limits.show().spent_today == 2
 
 
 def test_the_latest_launch_is_the_latest_whatever_the_clock_said(jump, repo, tmp_path):

@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from iwf.errors import Refusal
+from iwf.git.objects import present
 from iwf.git.repository import Repository
 from iwf.runners import bundles, protocol
 from iwf.runners.gateway import Gateway, Subjects, Trespass
@@ -103,7 +104,7 @@ def test_a_bundle_with_a_malformed_tree_is_refused(repo, tmp_path):
     sender.git("bundle", "create", "-q", file := tmp_path / "bundle", "bad")
     with pytest.raises(Refusal, match="corrupt"):
         asyncio.run(bundles.read_untrusted(Repository(repo.path), file.read_bytes()))
-    assert asyncio.run(bundles.present(Repository(repo.path), [tree])) == []
+    assert asyncio.run(present(Repository(repo.path), [tree])) == []
 
 
 def test_a_small_tree_that_stands_for_huge_files_is_refused(repo, tmp_path):

@@ -1,3 +1,6 @@
+import sqlite3
+from contextlib import closing
+
 import pytest
 
 from iwf.api.connection import DEFAULT_JQL
@@ -35,6 +38,17 @@ def test_marks_survive_and_only_a_whole_sync_drops_tickets(own_iwf, jira, repo):
     jira.faults.clear()
     tickets.sync()
     assert [ticket.mark for ticket in tickets.list()] == ["ignored", "converted"]
+
+
+def test_a_ticket_and_its_task_are_stored_together_or_not_at_all(own_iwf, jira, repo):
+    with closing(sqlite3.connect(own_iwf.home / "iwf.db", isolation_level=None)) as database:
+        database.execute("CREATE TRIGGER bad BEFORE UPDATE ON ticket BEGIN DELETE FROM gone; END")
+        with pytest.raises(Refusal):
+            own_iwf.client.ticket.convert("A-2", workspace=repo.path, command="true", start=True)
+        database.execute("DROP TRIGGER bad")
+    assert own_iwf.task.list() == []
+    task = own_iwf.client.ticket.convert("A-2", workspace=repo.path, command="true")
+    assert own_iwf.client.ticket.show("A-2").ticket.task_id == task.id
 
 
 @pytest.mark.parametrize(("count", "more"), [(500, False), (620, True)])

@@ -6,7 +6,6 @@ import re
 import secrets
 import shutil
 import socket
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -15,11 +14,10 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from ...access.keys import write_private
 from ...agents.runtimes import RUNTIMES, find_program
 from ...errors import Refusal, invalid
-from ...host.sandbox import trial_command
 from ...settings import Settings
+from ...writing import write_whole
 from ..choice import WORD, words_in
 from ..protocol import Status
 
@@ -67,7 +65,7 @@ class Options(Struct):
         return given.strip()
 
     def save_token(self) -> None:
-        write_private(self.settings().home / "token", self.token().encode())
+        write_whole(self.settings().home / "token", self.token().encode(), private=True)
 
 
 def checked_word(word: str) -> str:
@@ -94,7 +92,7 @@ def _is_address(text: str) -> bool:
 def machine_id(settings: Settings) -> str:
     """It lasts as long as the folder that says which agents were started."""
     if not (file := settings.home / "machine").exists():
-        write_private(file, secrets.token_hex(16).encode())
+        write_whole(file, secrets.token_hex(16).encode(), private=True)
     return file.read_text()
 
 
@@ -106,13 +104,6 @@ def offered_runtimes(options: Options, settings: Settings) -> list[str]:
                 find_program(runtime, settings)
                 found.append(name)
     return found
-
-
-def has_sandbox(settings: Settings) -> bool:
-    try:
-        return subprocess.run(trial_command(settings), capture_output=True).returncode == 0
-    except Refusal:
-        return False
 
 
 def status_of(options: Options, settings: Settings, runtimes: list[str], sandbox: bool) -> Status:

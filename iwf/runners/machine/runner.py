@@ -17,6 +17,7 @@ from nats.aio.msg import Msg
 from ...engine.changes import Signal
 from ...errors import Refusal, storage_failed
 from ...host.local import Host
+from ...host.sandbox import sandbox_problem
 from ...worktrees import traces
 from .. import protocol
 from . import options as machine
@@ -73,7 +74,7 @@ class Runner:
         self._host = Host(self._settings)
         self._twins = Twins(self._settings, self._host, self._uplink)
         self._launches = Launches(options, self._settings, self._host, self._twins, self._uplink)
-        self._sandbox = machine.has_sandbox(self._settings)
+        self._sandbox = not sandbox_problem(self._settings)
         self._runtimes: tuple[float, list[str]] = (-1e9, [])
         self._welcome: protocol.Welcome | None = None
         self._changed, self._nudged = Signal(), asyncio.Event()

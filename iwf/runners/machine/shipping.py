@@ -8,8 +8,8 @@ from contextlib import suppress
 from ...agents.runtimes import RUNTIMES
 from ...agents.starting import provider_keys
 from ...api.agent_choice import Limits
-from ...git.placed import write_whole
 from ...host.process import Process
+from ...writing import write_whole
 from .. import protocol
 from ..protocol import STREAMS, Stream
 from .uplink import Uplink

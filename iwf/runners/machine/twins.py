@@ -12,12 +12,12 @@ from ...edits.events import FolderEvents
 from ...edits.watch import WorktreeWatch
 from ...errors import Refusal
 from ...git import command as git
-from ...git.placed import write_whole
 from ...git.worktree import Worktree
 from ...host.local import Host
 from ...host.sandbox import confined
 from ...host.sandbox_git import release_branch
 from ...settings import Settings
+from ...writing import write_whole
 from .. import files, protocol
 from ..protocol import Files, Sync, Twin
 from .clones import Clones
