@@ -18,8 +18,11 @@ from ..engine.service import Service, handles
 from ..errors import Refusal, missing
 from ..network.service import Network
 from ..notifications.service import Notifications
+from ..runs.tables import RunRow
 from ..store.database import once_stored, to_document
+from ..teams.tables import SpecRow
 from ..teams.teams import Teams
+from ..workspaces.service import Workspaces
 from .delivery import Alert, checked_host, deliver
 from .tables import AlertRow
 
@@ -43,9 +46,10 @@ class Alerts(Service):
     @handles(api.AddChannel)
     async def add(self, request: api.AddChannel) -> Channel:
         url = request.url.strip()
+        workspace = await self.engine.service(Workspaces).name_of(request.workspace)
         host = await asyncio.to_thread(checked_host, request.kind, url)
         await self._secret_store.set(f"alert {request.name}", url or request.kind)
-        return self._save(Channel(request.name, request.kind, host))
+        return self._save(Channel(request.name, request.kind, host, workspace=workspace))
 
     @handles(api.ListChannels)
     async def list_all(self, _: api.ListChannels) -> list[Channel]:
@@ -83,11 +87,14 @@ class Alerts(Service):
             waits=notice.kind in ("question", "proposal"),
             critical=notice.kind == "problem",
             run=task.run if task else route.get("run"),
-            active_specs=self.engine.service(Teams).active_specs(),
         )
-        for name in self._channels:
-            session.add(AlertRow(channel=name, document=to_document(alert)))
-            once_stored(session, partial(self._wake, name))
+        workspace = task.workspace if task else _workspace_in(session, route)
+        for name, channel in self._channels.items():
+            if channel.workspace in (None, workspace):
+                specs = self.engine.service(Teams).active_specs(channel.workspace)
+                document = to_document(replace(alert, active_specs=specs))
+                session.add(AlertRow(channel=name, document=document))
+                once_stored(session, partial(self._wake, name))
 
     def _wake(self, name: str) -> None:
         if name not in self._carriers or self._carriers[name].done():
@@ -138,3 +145,9 @@ class Alerts(Service):
         self.engine.database.save_setting(SavedChannels(channels))
         self._channels = channels
         self.engine.changes.publish("alerts")
+
+
+def _workspace_in(session: Session, route: dict[str, str]) -> str | None:
+    """Of the spec, the run or the team that a notice leads to."""
+    row = session.get(SpecRow, route.get("spec", "")) or session.get(RunRow, route.get("run", ""))
+    return row.workspace if row else route.get("team")

@@ -17,6 +17,7 @@ class Channel(Struct):
     kind: Kind
     host: str
     problem: Annotated[str | None, about("Why the last alert did not get there.")] = None
+    workspace: Annotated[str | None, about("The only one whose alerts it gets.")] = None
 
 
 @operation("alert.add", "PUT /alerts/{name}")
@@ -26,6 +27,7 @@ class AddChannel(Operation[Channel]):
     name: ChannelName
     kind: Kind
     url: Annotated[str, about("The topic's or webhook's URL; - reads stdin.", reads="stdin")] = ""
+    workspace: Annotated[str | None, about("Send only this workspace's.", reads="workspace")] = None
 
 
 @operation("alert.list", "GET /alerts")

@@ -72,24 +72,23 @@ class InitTeam(Answers, Operation[TeamSetup], kw_only=True, forbid_unknown_field
     seen: Seen = None
 
 
-@operation("team.update", "PATCH /team-setup")
-class UpdateTeam(Operation[TeamSetup]):
-    """Bring the installed files up to date. Those that you edited or deleted stay so."""
+class OnInstalled(Struct, forbid_unknown_fields=True):
+    """`InitTeam` repeats these, as a struct can inherit fields from one class only."""
 
     workspace: Here = None
     commit: Commit = False
     dry_run: DryRun = False
     seen: Seen = None
+
+
+@operation("team.update", "PATCH /team-setup")
+class UpdateTeam(OnInstalled, Operation[TeamSetup]):
+    """Bring the installed files up to date. Those that you edited or deleted stay so."""
 
 
 @operation("team.remove", "DELETE /team-setup")
-class RemoveTeam(Operation[TeamSetup]):
+class RemoveTeam(OnInstalled, Operation[TeamSetup]):
     """Take out what `team init` installed, but for the files that you edited."""
-
-    workspace: Here = None
-    commit: Commit = False
-    dry_run: DryRun = False
-    seen: Seen = None
 
 
 @operation("team.installed", "GET /team-setup", command=False)

@@ -8,6 +8,7 @@ from .operation import Operation, about, operation
 from .task import State
 
 SpecState = Literal["running", "waiting", "halted", "review", "merged", "done", "cancelled"]
+Settlement = Literal["approved", "by_rule", "rejected", "resumed", "cancelled"]
 SpecName = Annotated[str, about("The spec's id, or its key.", min_length=1, max_length=200)]
 Here = Annotated[str | None, about("A name or a path.", reads="here")]
 Context = Annotated[str, about("What the team should know.", reads="stdin", max_length=200_000)]
@@ -67,7 +68,8 @@ class Turn(Struct, kw_only=True):
     started_at: float
     ended_at: float | None = None
     setbacks: Annotated[list[Setback], about("Why it went back to its agent.")] = []
-    decision: Annotated[str | None, about("How a question was settled, and by whom.")] = None
+    settled: Annotated[Settlement | None, about("by_rule is a deploy that asked nobody.")] = None
+    decision: Annotated[str | None, about("The same in words, with the person's note.")] = None
     question: str | None = None
     state: State | None = None
     agent: str | None = None

@@ -22,8 +22,9 @@ from ..engine.service import Service, handles
 from ..errors import Refusal
 from ..git import command as git
 from ..ops.mirror import FILE
-from ..teams import documents
+from ..teams import book, documents
 from ..teams.documents import Fault, Json
+from ..teams.records import DEPLOYER
 from ..teams.teams import Teams
 from ..writing import write_whole
 from .tables import DirectiveRow
@@ -78,11 +79,21 @@ class Directives(Service):
             raise Fault(f"{name} needs a specId.")
         if odd := [key for key, value in given.items() if not isinstance(value, str)]:
             raise Fault(f"{odd[0]} must be text, in quotes.")
+        if name == "resume":
+            self._refuse_redeploy(workspace, given["specId"])
         fields = {keys[key]: value for key, value in given.items()} | {"workspace": workspace.name}
         result: Any = await self.engine.call(declarations()[operation].parse(fields))
         if isinstance(result, Spec):
             return f"{result.id or 'The next spec'} is {result.state}."
         return result if isinstance(result, str) else "Done."
+
+    def _refuse_redeploy(self, workspace: Workspace, spec_id: str) -> None:
+        """A script that resumes whatever has stalled cannot know how far a deploy had got."""
+        with self.engine.database.transaction() as session:
+            turns = [spec.current for spec in book.named(session, spec_id.strip(), workspace.name)]
+        if any(turn and (turn.kind, turn.role) == ("turn", DEPLOYER) for turn in turns):
+            remedy = f"See how far it got, then run: iwf spec resume {spec_id}"
+            raise Refusal("No directive takes up a deploy.", remedy)
 
     async def _follow(self, name: str) -> None:
         stirred, prepared = self._stirred[name], None
@@ -118,6 +129,7 @@ class Directives(Service):
         return sorted(found, key=lambda path: path.name)
 
     async def _take(self, workspace: Workspace, path: Path) -> None:
+        document = None
         try:
             document = await _read_patiently(path)
             if await self._is_committed(workspace, path):
@@ -131,11 +143,13 @@ class Directives(Service):
         except Exception as fault:  # or this one file would stop all that come after it
             log.exception("The directive %r failed", path)
             reason = f"iwf failed: {fault!r}. The server's log has the details."
-        if os.path.lexists(path):
+        is_there = os.path.lexists(path) and not _is_replaced(path, document)
+        if reason and (is_there or document):
+            # First, since a crash may then repeat the alert, but cannot lose it.
+            title = f"The directive {path.name} failed"
+            self._teams.announce("problem", title, reason, team=workspace.name)
+        if is_there:
             _file_away(path, reason)
-            if reason:
-                title = f"The directive {path.name} failed"
-                self._teams.announce("problem", title, reason, team=workspace.name)
         with self.engine.database.transaction() as session:
             session.exec(delete(DirectiveRow).where(col(DirectiveRow.path) == ascii(str(path))))
 
@@ -174,6 +188,14 @@ async def _read_patiently(path: Path) -> Json:
             if not fresh or time.monotonic() > deadline + _PATIENCE_SECONDS:
                 raise
         await asyncio.sleep(0.1)
+
+
+def _is_replaced(path: Path, document: Json | None) -> bool:
+    """One that has come under the same name meanwhile gets its own turn."""
+    try:
+        return document is not None and documents.read(path) != document
+    except Fault:
+        return True
 
 
 def _file_away(path: Path, reason: str | None) -> None:

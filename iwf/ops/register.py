@@ -75,7 +75,7 @@ class Register(Service):
             action.source_agent, action.source_sequence = handoff.role, handoff.sequence
         self.save(session, workspace, changed + self._numbered(session, workspace, new))
         if new:
-            once_stored(session, lambda: self._alert(handoff, new))
+            self._alert(session, handoff, new)
 
     def sync(self, workspace: Workspace) -> None:
         """Take in what was changed in the file, and write it anew. It is only a copy."""
@@ -139,12 +139,12 @@ class Register(Service):
             action.id, action.created_at = f"{day}{number:03}", now
         return new
 
-    def _alert(self, handoff: Handoff, new: list[OpsAction]) -> None:
+    def _alert(self, session: Session, handoff: Handoff, new: list[OpsAction]) -> None:
         critical = any(action.priority == "critical" for action in new)
         title = f"{handoff.spec} needs {'a manual step' if len(new) == 1 else 'manual steps'}"
         body = "; ".join(action.title for action in sorted(new, key=urgency))
         self._teams.announce(
-            "problem" if critical else "finished", title, body, spec=handoff.spec_key
+            "problem" if critical else "finished", title, body, session, spec=handoff.spec_key
         )
 
     def _absorb(self, session: Session, workspace: str, theirs: list[OpsAction]) -> None:

@@ -1,8 +1,10 @@
 """Giving manual steps to an agent. Those that need approval are a draft until they get it."""
 
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import asdict
+from sqlmodel import Session
 
 from ..api import ops as api
 from ..api.agent_choice import AgentChoice
@@ -14,7 +16,9 @@ from ..engine.service import Service, handles
 from ..errors import Refusal, forbidden
 from ..git.repository import current_branch
 from ..lifecycle.transitions import CLOSED, Trigger
+from ..project.service import Projects
 from ..roster.service import Roster
+from ..store.tables import PromptRow
 from ..tasks.service import Tasks
 from ..tasks.text import one_line
 from ..teams.records import BUILDER
@@ -55,17 +59,21 @@ class Resolving(Service):
         teams, tasks = self.engine.service(Teams), self.engine.service(Tasks)
         register, workspace = self.engine.service(Register), await teams.find(request.workspace)
         base = await current_branch(Path(workspace.path))
-        await teams.hire(workspace.name, teams.charter(workspace))
+        await teams.hire(workspace.name, charter := teams.charter(workspace))
+        credentials = self.engine.service(Projects).agreed_config(workspace.name).variables
+        unattended = partial(_is_unattended, could_deploy=charter.deploys and bool(credentials))
         register.sync(workspace)
         agent = AgentChoice(agent=teams.agent_for(workspace.name, BUILDER).name)
         fields = asdict(self.engine.service(Roster).resolve(agent, workspace))
         fields |= {"workspace": workspace.name, "base": base, "finish": True}
         with self.ledger.change() as change:
             actions = register.actions(change.session, workspace.name)
-            if not (due := [a for a in actions if _is_due(a, request.filter)][:_MOST]):
+            if not (
+                due := [a for a in actions if _is_due(a, request.filter, unattended(a))][:_MOST]
+            ):
                 raise Refusal("No pending step matches.", "See them with: iwf ops list")
             for state in (State.TODO, State.DRAFT):
-                if own := [a for a in due if (a.category in UNATTENDED) == (state is State.TODO)]:
+                if own := [a for a in due if unattended(a) == (state is State.TODO)]:
                     title = f"{_TITLE}{', '.join(dict.fromkeys(a.category[:20] for a in own))}"
                     task = Task(id=tasks.new_id(), title=title, state=state, ops=True, **fields)
                     tasks.insert(change, task, _prompt(own, request.context))
@@ -105,25 +113,44 @@ class Resolving(Service):
             old = change.plan.tasks.get(task_id)
             if not (old and old.ops) or (task and task.state is old.state):
                 continue
+            register = self.engine.service(Register)
+            actions = register.actions(change.session, old.workspace)
             if task and old.state is State.DRAFT:
+                _leave_out_others(change.session, task_id, actions)
                 change.report(task_id, Trigger.START)
             elif not task or task.state in CLOSED | {State.AWAITING_REVIEW}:
-                register = self.engine.service(Register)
-                actions = register.actions(change.session, old.workspace)
                 for action in (left := [action for action in actions if action.task == task_id]):
                     settle(action, "pending", "", None)
                 register.save(change.session, old.workspace, left)
 
 
-def _is_due(action: OpsAction, chosen: api.Filter) -> bool:
-    critical, unattended = priority_of(action) == "critical", action.category in UNATTENDED
-    matches = {"all": True, "critical": critical, "auto-only": unattended}
+def _is_due(action: OpsAction, chosen: api.Filter, unattended: bool) -> bool:
+    matches = {"all": True, "critical": priority_of(action) == "critical", "auto-only": unattended}
     return action.status == "pending" and matches[chosen]
+
+
+def _is_unattended(action: OpsAction, could_deploy: bool) -> bool:
+    """A role's words must not reach an agent with the deploy's credentials unread."""
+    return action.category in UNATTENDED and not (could_deploy and action.auto_extracted)
+
+
+def _leave_out_others(session: Session, task_id: str, actions: list[OpsAction]) -> None:
+    """A step that was skipped or done while the draft waited is not among those approved."""
+    if all(action.task != task_id for action in actions):
+        raise Refusal("None of its steps is left to do.", f"Delete it: iwf task delete {task_id}")
+    others = tuple(_opening(action) for action in actions if action.task != task_id)
+    prompt = session.get_one(PromptRow, task_id)
+    prompt.text = "\n".join(line for line in prompt.text.split("\n") if not line.startswith(others))
+
+
+def _opening(action: OpsAction) -> str:
+    return f"- {one_line(action.id)} ("
 
 
 def _prompt(actions: list[OpsAction], context: str) -> str:
     steps = (
-        f"- {a.id} ({priority_of(a)}, {a.spec_id or 'no spec'}): {one_line(a.description)}"
+        _opening(a)
+        + one_line(f"{priority_of(a)}, {a.spec_id or 'no spec'}): {a.description}")
         + (f" To check it: {one_line(a.verification_cmd)}" if a.verification_cmd else "")
         for a in actions
     )

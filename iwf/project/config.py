@@ -94,6 +94,13 @@ class Credential(Struct):
     bitwarden_entry: Annotated[str, Meta(min_length=1)]
     alias: str = ""
     env_vars: list[Variable] = []
+    roles: list[str] = []
+    """Those that get it beside the deployer, in a project that deploys."""
+
+    @property
+    def variables(self) -> dict[str, str]:
+        """As references that the vault resolves."""
+        return {each.name: f"bw:{self.bitwarden_entry}#{each.field}" for each in self.env_vars}
 
 
 class Gates(Struct, forbid_unknown_fields=True):
@@ -115,8 +122,11 @@ class ProjectConfig(Struct):
 
     def is_test(self, path: str) -> bool:
         # Tests that lie beside the source are told by their names.
-        apart = [place for place in self.paths.tests if place not in (".", *self.paths.source)]
-        return within(path, apart) or looks_like_test(path)
+        return self.is_with_tests(path) or looks_like_test(path)
+
+    def is_with_tests(self, path: str) -> bool:
+        """Whether it is in a place that holds nothing else."""
+        return within(path, set(self.paths.tests) - {".", *self.paths.source})
 
     def is_source(self, path: str) -> bool:
         return within(path, self.paths.source) and not self.is_test(path)
@@ -125,13 +135,17 @@ class ProjectConfig(Struct):
         return gate not in self.gates.skip
 
     @property
+    def deploys(self) -> bool:
+        return bool(self.stack.deploy_command.strip()) or self.agents.count > 4
+
+    @property
     def variables(self) -> dict[str, str]:
-        """The credentials, as references that the vault resolves."""
-        return {
-            variable.name: f"bw:{credential.bitwarden_entry}#{variable.field}"
-            for credential in self.credentials
-            for variable in credential.env_vars
-        }
+        return dict(pair for each in self.credentials for pair in each.variables.items())
+
+    def variables_for(self, role: str) -> dict[str, str]:
+        """Those of the credentials that name the role."""
+        named = (each for each in self.credentials if role in map(str.casefold, each.roles))
+        return dict(pair for each in named for pair in each.variables.items())
 
 
 def looks_like_test(path: str) -> bool:

@@ -18,7 +18,7 @@ from ..roster.service import Roster
 from ..workspaces.service import Workspaces
 from . import install, setup
 from .config import ProjectConfig, parse_config
-from .file import CONFIG_FILE, config_text
+from .file import CONFIG_FILE, config_text, own_files
 from .tables import ProjectRow
 
 _parsed = lru_cache(32)(parse_config)
@@ -27,8 +27,8 @@ _parsed = lru_cache(32)(parse_config)
 class Projects(Service):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
-        self.on_installed: list[Callable[[Workspace], Awaitable[None]]] = []
-        """Called after every `team init` and `team update`."""
+        self.on_installed: list[Callable[[Workspace], Awaitable[list[str]]]] = []
+        """Called after every `team init` and `team update`. Each gives notes for the user."""
 
     def open(self) -> None:
         self._workspaces = self.engine.service(Workspaces)
@@ -53,13 +53,14 @@ class Projects(Service):
             row = session.get(ProjectRow, workspace)
         return row.config if row else None
 
+    def agreed_config(self, workspace: str) -> ProjectConfig:
+        """For credentials: a pulled commit must not name another secret, or another role."""
+        return _parsed(text) if (text := self.agreed(workspace)) else ProjectConfig()
+
     def rules(self, workspace: Workspace) -> str:
         """The project's rules, for an agent CLI that does not read them by itself."""
-        root = Path(workspace.path).resolve()
-        found = sorted(root.glob(".claude/rules/**/*.md"))
-        # A link in a cloned repository could put any of the user's files in a prompt.
-        own = [path for path in found if path.is_file() and path.resolve().is_relative_to(root)]
-        return "\n\n".join(read_file(path).strip() for path in own)
+        found = own_files(Path(workspace.path), ".claude/rules", "**/*.md")
+        return "\n\n".join(read_file(path).strip() for path in found)
 
     @handles(api.IsInstalled)
     async def is_installed(self, request: api.IsInstalled) -> bool:
@@ -100,13 +101,12 @@ class Projects(Service):
             workspace = self._workspaces.save(replace(workspace, setup=plan.setup))
         self.engine.changes.publish("project")
         for listener in self.on_installed if plan.config is not None else ():
-            await listener(workspace)
+            shown.notes += await listener(workspace)
         changed = [step.path for step in plan.steps if step.before != step.after]
         if changed and (note := await setup.share(root, changed, request)):
             shown.notes.append(note)
         return replace(shown, installed=plan.config is not None, applied=True)
 
     def _credentials(self, task: Task) -> dict[str, str]:
-        """Only those that the user was shown: a pulled commit must not name another secret."""
-        text = None if task.serves else self.agreed(task.workspace)
-        return _parsed(text).variables if text else {}
+        """An adviser gets none, and a team decides for its own tasks."""
+        return {} if task.serves or task.spec else self.agreed_config(task.workspace).variables

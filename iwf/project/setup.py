@@ -72,7 +72,7 @@ def shown(workspace: str, plan: Plan, agreed: str | None) -> api.TeamSetup:
         undetected=plan.undetected,
         commands=_commands(config, plan.setup),
         credentials=config.variables,
-        notes=[] if plan.config is None else _warnings(config),
+        notes=[] if plan.config is None else _warnings(config) + _reserved(config),
         pending=edits or bool(plan.setup) or agreed != plan.config,
         digest="",
     )
@@ -114,6 +114,16 @@ def _warnings(config: ProjectConfig) -> list[str]:
             f"{quality.coverage_threshold:g}%. If they print none, set quality.coverage_command."
         ]
     return []
+
+
+def _reserved(config: ProjectConfig) -> list[str]:
+    """Who of a team gets each credential, where that is not everybody."""
+    return [
+        f"Of a team, only the {' and the '.join(['deployer', *each.roles])} will get "
+        f"{', '.join(each.variables)}. To add roles, list them under that credential's roles."
+        for each in config.credentials
+        if config.deploys and each.variables
+    ]
 
 
 async def share(root: Path, paths: list[str], request: Request) -> str | None:

@@ -87,6 +87,9 @@ class Hiring:
         runtime = next((agent.runtime for agent in cast if not agent.command), usual)
         fields = {"runtime": runtime, "permissions": "edits", "to_merge": heads, "finish": True}
         task = self._task(tasks.new_id(), record.name, **fields)
+        # Its set-up, checks and hooks run the steps' code.
+        jobs = (job for step in self._run.steps.values() for job in step.earlier + step.jobs)
+        task.sandbox = any(self._change[job.task_id].sandbox for job in jobs)
         tasks.insert(self._change, task, _RESULT.format(workflow=record.workflow))
         self._change.report(task.id, Trigger.GATHERED)
         return task.id

@@ -23,6 +23,7 @@ from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid
 from ..landing.hooks import LandingHooks
+from ..lifecycle.transitions import is_approval
 from ..roster.service import Roster
 from ..tasks.service import Tasks
 from ..tasks.text import checked_title
@@ -246,7 +247,8 @@ class Runs(Service):
         return self._shown(run_id)
 
     def _answer(self, task: Task, text: str) -> None:
-        assert task.run
+        if not (task.run and is_approval(task)):  # an agent's CLI chooses its questions' ids
+            raise Refusal("That question is not the run's own.", "Abort the turn.")
         with self._steering(task.run) as jobs:
             jobs.answer(task, text)
 

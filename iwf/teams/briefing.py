@@ -8,7 +8,7 @@ from ..api.specs import Handoff
 from ..api.teams import Candidate
 from . import lanes
 from .documents import iso, pretty
-from .records import DEPLOYER, Assignment, Charter, SpecRecord
+from .records import DEPLOYER, ENDS, Assignment, Charter, SpecRecord
 
 _LONGEST_QUOTE = 60_000
 _MOST_CANDIDATES = 200
@@ -69,6 +69,7 @@ def prompt(
 
 def letter(handoff: Handoff, *notes: str) -> str:
     what = "sends the work back to you" if handoff.rejection else "hands off to you"
+    what = "ended it" if handoff.target in ENDS else what
     quoted = shortened(pretty(handoff.document), _LONGEST_QUOTE, f"Read {handoff.file}.")
     opening = f"## The {handoff.role} {what}\n\n```json\n{quoted.strip()}\n```"
     return "\n\n".join([opening, *filter(None, notes)])

@@ -12,8 +12,10 @@ from ..errors import invalid, missing
 from ..markup.text import read_file
 from ..markup.tree import Unreadable, normalised, parse
 from ..project.config import ProjectConfig
+from ..project.file import own_files
 from ..tasks.text import title_from
-from .records import BUILDER, DEPLOYER, DOCS, ENDS, PLANNER, REVIEWER, TESTER, Role
+from .records import BUILDER, DEPLOYER, DOCS, ENDS, PLANNER, REVIEWER, TESTER, Charter, Role
+from .shapes import role_named
 
 ROLES_FOLDER = ".claude/roles"
 USUAL = (PLANNER, BUILDER, REVIEWER, TESTER, DEPLOYER, DOCS)
@@ -40,8 +42,14 @@ def checked_id(text: str) -> str:
     return spec_id
 
 
+def checked_role(charter: Charter, name: str) -> str:
+    if (role := role_named(name)) not in charter.roles:
+        raise invalid(f"This team has no {name[:80]!r}.", f"Use: {', '.join(charter.roles)}.")
+    return role
+
+
 def roles_of(root: Path, config: ProjectConfig) -> dict[str, Role]:
-    own = {path.stem.casefold(): path for path in _plain_files(root, root / ROLES_FOLDER, "*.md")}
+    own = {path.stem.casefold(): path for path in own_files(root, ROLES_FOLDER, "*.md")}
     own.pop("readme", None)
     order = [name for n, name in enumerate(USUAL) if n < config.agents.count or name in own]
     roles = {name: Role(name, _usual_prompt(name)) for name in order}
@@ -62,10 +70,8 @@ def candidates(root: Path, config: ProjectConfig) -> list[Candidate]:
     """`A-1-login.md` and `A-1/spec.md` are both A-1. Numbers sort by their value."""
     found: dict[str, Candidate] = {}
     for folder in config.specs.directories or _USUAL_FOLDERS:
-        flat = [(p.stem, p) for p in _plain_files(root, root / folder, "*")]
-        nested = [
-            (p.parent.name, p) for p in _plain_files(root, root / folder, "*/[Ss][Pp][Ee][Cc].*")
-        ]
+        flat = [(p.stem, p) for p in own_files(root, folder, "*")]
+        nested = [(p.parent.name, p) for p in own_files(root, folder, "*/[Ss][Pp][Ee][Cc].*")]
         for name, path in flat + nested:
             spec_id = numbered[0] if (numbered := _NUMBERED.match(name)) else name
             is_spec = path.suffix in _SPEC_SUFFIXES and not _NO_SPEC.fullmatch(name)
@@ -101,19 +107,13 @@ def title_of(spec_id: str, text: str) -> str:
     return re.sub(rf"^(spec\W+)?{re.escape(spec_id)}(\W+|$)", "", title, flags=re.IGNORECASE)
 
 
-def _plain_files(root: Path, folder: Path, glob: str) -> list[Path]:
-    # A link in a cloned repository could put any of the user's files in a prompt.
-    top = root.resolve()
-    return sorted(p for p in folder.glob(glob) if p.is_file() and p.resolve().is_relative_to(top))
-
-
 def _usual_prompt(name: str) -> str:
     return (files("iwf.assets") / "roles" / f"{name}.md").read_text() if name in USUAL else ""
 
 
 def _role_file(path: Path) -> tuple[_Front, str]:
     name, text = f"{ROLES_FOLDER}/{path.name}", normalised(read_file(path))
-    if not _ROLE_NAME.fullmatch(path.stem.casefold()) or path.stem.casefold() in (*ENDS, "halt"):
+    if not _ROLE_NAME.fullmatch(role := path.stem.casefold()) or role in (*ENDS, "halt"):
         raise invalid(f"{name} cannot name a role.", "Rename it, with letters, digits and -.")
     if not (front := _FRONT_MATTER.match(text)):
         return _Front(), text.strip()

@@ -5,11 +5,12 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 from ..api.notifications import Kind
-from ..api.specs import Handoff
+from ..api.specs import Handoff, Settlement
 from ..engine.ledger import Change
 from ..errors import Refusal
 from ..lifecycle.transitions import Trigger
 from ..ops.register import Register
+from ..tasks.text import one_line
 from . import book, briefing, lanes, rails
 from .charter import title_of
 from .hiring import Hiring
@@ -25,7 +26,7 @@ from .records import (
     Routed,
     SpecRecord,
 )
-from .shapes import FULL, digest, is_success, rank
+from .shapes import FULL, digest, is_success, rank, vouches
 from .showing import cost_of
 from .teams import Teams
 
@@ -43,6 +44,8 @@ class Verdict:
     changed: list[str]
     notes: list[str] = field(default_factory=list)
     """For the next role."""
+    hazards: list[str] = field(default_factory=list)
+    """If it asks for a deploy: the spec's files that make that more than new code."""
     picked: tuple[str, str] | None = None
     """The file and the text of the spec that the planner chose."""
 
@@ -69,9 +72,9 @@ class Flow:
         spec.head, spec.fork = task.head, spec.fork or task.fork_commit
         handoff.task, handoff.started_at, handoff.cost_usd = task.id, turn.started_at, task.cost_usd
         handoff.warnings += rails.oddities(spec, handoff, self.change.now)
-        self._note_work(handoff, verdict.changed)
+        self._note_work(handoff, verdict.changed, merged=task.fork_commit != task.start_commit)
         self.record(handoff)
-        return self._route(handoff, briefing.letter(handoff, *verdict.notes))
+        return self._route(verdict)
 
     def record(self, handoff: Handoff) -> None:
         spec = self.spec
@@ -114,18 +117,19 @@ class Flow:
         if kind == "gate":
             steps = self._engine.service(Register).open_for(self.change.session, spec)
             line = self.charter.config.stack.deploy_command
-            text = f"Deploy {spec.id}{f' with “{line}”' if line else ''}? {reason}"
+            text = f"Deploy it{f' with “{line}”' if line else ''}? {one_line(reason)}"
             text += "\n\nManual steps that are still open:\n" * bool(steps)
             text += "\n".join(f"- {step.title}" for step in steps[:20])
         self.hiring.question(kind, spec.due.role, text)
 
-    def close(self, trigger: Trigger | None, decision: str | None = None) -> None:
+    def close(self, trigger: Trigger, settled: Settlement | None = None, note: str = "") -> None:
         """End the current turn or question."""
         if turn := self.spec.current:
-            turn.ended_at, turn.retry_at = self.change.now, None
-            turn.decision = turn.decision or decision
-            if trigger:
-                self.change.report(turn.task, trigger if turn.kind == "turn" else Trigger.PASSED_ON)
+            turn.ended_at, turn.retry_at, self.spec.warnings = self.change.now, None, []
+            if settled and not turn.decision:
+                turn.settled = settled
+                turn.decision = ": ".join(filter(None, (settled.capitalize(), note.strip())))
+            self.change.report(turn.task, trigger if turn.kind == "turn" else Trigger.PASSED_ON)
 
     def end(self, shortfall: str | None) -> None:
         spec = self.spec
@@ -139,7 +143,7 @@ class Flow:
             self._specs.continue_after(self.change, spec)
 
     def cancel(self) -> None:
-        self.close(Trigger.DISCARD, "Cancelled")
+        self.close(Trigger.DISCARD, "cancelled")
         self._stop("cancelled", None)
 
     def tell(self, kind: Kind, body: str) -> None:
@@ -149,8 +153,6 @@ class Flow:
 
     def _stop(self, phase: Literal["ended", "cancelled"], reason: str | None) -> None:
         self.spec.phase, self.spec.reason, self.spec.ended_at = phase, reason, self.change.now
-        for listener in self._specs.on_end:
-            listener(self.change, self.spec.key)
 
     def _adopt(self, spec_id: str, picked: tuple[str, str] | None) -> None:
         self.spec.id, self.spec.picking = spec_id, ""
@@ -159,26 +161,28 @@ class Flow:
             self.spec.title = title_of(spec_id, self.charter.text)
             book.save_charter(self.change.session, self.spec.key, self.charter)
 
-    def _note_work(self, handoff: Handoff, changed: list[str]) -> None:
+    def _note_work(self, handoff: Handoff, changed: list[str], merged: bool) -> None:
+        """`merged` says that the turn took in code of the base, which its diff leaves out."""
         spec, config = self.spec, self.charter.config
         work = [path for path in changed if not lanes.is_filed(path, config)]
         handoff.files = list(dict.fromkeys(work + handoff.files))[:_MOST_FILES]
         spec.files = list(dict.fromkeys(spec.files + work))[:_MOST_FILES]
-        hazards = [path for path in work if lanes.is_hazard(path, config)]
-        spec.hazards = list(dict.fromkeys(spec.hazards + hazards))[:_MOST_FILES]
         unchecked = set(spec.unchecked) - {handoff.role}
-        if not is_success(handoff) or handoff.target in (PLANNER, BUILDER):
+        if not vouches(handoff) or handoff.target in (PLANNER, BUILDER):
             unchecked.add(handoff.role)
-        if any(handoff.role == BUILDER or lanes.is_product(path, config) for path in work):
+        if merged or any(
+            handoff.role == BUILDER or lanes.is_product(path, config) for path in work
+        ):
             unchecked |= {REVIEWER, TESTER}
         spec.unchecked = [role for role in (REVIEWER, TESTER) if role in unchecked]
         if handoff.role == DEPLOYER and is_success(handoff):
             spec.health, spec.health_due = [], bool(self._teams.of(spec.workspace).health_urls)
 
-    def _route(self, handoff: Handoff, letter: str) -> None:
-        spec = self.spec
+    def _route(self, verdict: Verdict) -> None:
+        spec, handoff = self.spec, verdict.handoff
+        letter = briefing.letter(handoff, *verdict.notes)
         if handoff.target in ENDS:
-            spec.due = Assignment(handoff.role, letter.replace("hands off to you", "ended it", 1))
+            spec.due = Assignment(handoff.role, letter)
             said = f"The {handoff.role} ended it as {handoff.outcome}: {handoff.action}"[:2000]
             return self.end(None if is_success(handoff) else said)
         spec.due = Assignment(handoff.target, letter, handoff.rejection)
@@ -188,7 +192,10 @@ class Flow:
             return self.assign(spec.due)
         team = self._teams.of(spec.workspace)
         critical = self._engine.service(Register).critical_for(self.change.session, spec)
-        self.assign(spec.due, why_wait := rails.gate(team, spec, handoff, critical))
+        self.assign(
+            spec.due, why_wait := rails.gate(team, spec, handoff, verdict.hazards, critical)
+        )
         if not why_wait and spec.turns[-1].kind == "turn":
+            spec.turns[-1].settled = "by_rule"
             spec.turns[-1].decision = f"Let through by the rule “{team.auto_deploy}”"
         return None

@@ -75,6 +75,8 @@ class Hiring:
         known = saved.name in self._engine.service(Roster).by_name
         choice = asdict(self._choice(BUILDER)) if known else {"runtime": saved.runtime}
         task = self._task(self._spec.label, to_merge=[head], finish=True, check_retries=0, **choice)
+        # Its set-up, checks and hooks run the roles' code.
+        task.sandbox = task.sandbox or any(self._change[t.task].sandbox for t in self._spec.turns)
         self._tasks.insert(self._change, task, briefing.RESULT.format(spec=self._spec.label))
         self._change.report(task.id, Trigger.GATHERED)
         return task.id

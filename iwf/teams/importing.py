@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dotenv import dotenv_values
 
-from ..api.alert import AddChannel
+from ..api.alert import AddChannel, Kind
 from ..api.teams import ImportTeam, SetTeam
 from ..api.workspace import Workspace
 from ..engine.engine import Engine
@@ -65,12 +65,13 @@ class Importing(Service):
         self._teams.update(workspace.name, imported=notes, taken_over=True)
         return notes
 
-    async def _installed(self, workspace: Workspace) -> None:
+    async def _installed(self, workspace: Workspace) -> list[str]:
         """Only the first time: after that the settings are the user's."""
         self._teams.enrol(workspace)  # anew, as its folder of handoffs may have moved
-        if not self._teams.of(workspace.name).taken_over:
-            await self.take_over(ImportTeam(workspace.name))
+        again = self._teams.of(workspace.name).taken_over
+        notes = [] if again else await self.take_over(ImportTeam(workspace.name))
         await self._teams.hire(workspace.name, self._teams.charter(workspace))
+        return notes
 
     async def _settings(self, workspace: str, values: dict[str, str]) -> list[str]:
         if "AUTO_CONTINUE" not in values:
@@ -88,17 +89,16 @@ class Importing(Service):
         if "NTFY_TOPIC" not in values:
             return []
         url = f"{values.get('NTFY_SERVER', _NTFY).rstrip('/')}/{values['NTFY_TOPIC']}"
-        return await self._channel(AddChannel(f"ntfy {workspace}", "ntfy", url))
+        return await self._channel(workspace, "ntfy", url)
 
     async def _webhook(self, workspace: str, values: dict[str, str]) -> list[str]:
         url = values.get("WEBHOOK_URL")
-        return (
-            await self._channel(AddChannel(f"webhook {workspace}", "webhook", url)) if url else []
-        )
+        return await self._channel(workspace, "webhook", url) if url else []
 
-    async def _channel(self, request: AddChannel) -> list[str]:
-        channel = await self.engine.call(request)
-        return [f"All of iwf's alerts go to {channel.host}, as the channel “{channel.name}”."]
+    async def _channel(self, workspace: str, kind: Kind, url: str) -> list[str]:
+        """A project's file can send its own alerts somewhere, and never another's."""
+        channel = await self.engine.call(AddChannel(f"{kind} {workspace}", kind, url, workspace))
+        return [f"This workspace's alerts go to {channel.host}, as the channel “{channel.name}”."]
 
 
 def _read(file: Path) -> Mapping[str, str | None]:

@@ -28,7 +28,17 @@ from .charter import file_of, read_spec
 from .documents import Fault
 from .flow import Verdict
 from .reactions import send_back
-from .records import BUILDER, ENDS, PLANNER, REVIEWER, TESTER, Charter, SpecRecord, SpecTurn
+from .records import (
+    BUILDER,
+    DEPLOYER,
+    ENDS,
+    PLANNER,
+    REVIEWER,
+    TESTER,
+    Charter,
+    SpecRecord,
+    SpecTurn,
+)
 from .specs import Specs
 
 _OVER = "This turn's handoff has been routed, so what it changes now stays out of its spec."
@@ -173,16 +183,27 @@ class Inspection(Service):
             report = await self._gates.pre_review(task)
             handoff.warnings += report.warnings
             verdict.notes.append(f"## iwf's checks of that turn\n\n{as_text(report)}")
+        if handoff.target == DEPLOYER:
+            verdict.hazards = await _hazards(case, task)
         work = [path for path in verdict.changed if not lanes.is_filed(path, charter.config)]
         files, text = list(dict.fromkeys(spec.files + work)), f"{spec.context}\n{charter.text}"
         verdict.notes += await self._specs.briefing(spec, handoff.target, files, text)
 
 
 def _out_of_lane(case: Case, changed: list[str]) -> list[str]:
-    """Another role's handoff is history. Manual mode's files are shared by all."""
+    """Another role's or spec's handoff is history. Manual mode's files are shared by all."""
     role, config = case.charter.roles[case.turn.role], case.charter.config
     others = {each.file for each in case.spec.routed if each.role != role.name and each.full}
+    others |= {path for path in changed if lanes.filed_under(path, config) in case.taken}
     return [p for p in changed if p in others or not lanes.allows(role, p, config, case.spec.id)]
+
+
+async def _hazards(case: Case, task: Task) -> list[str]:
+    """Of all that would be deployed, also what came by no role's turn."""
+    fork = case.spec.fork or task.start_commit
+    assert fork and task.head
+    changed = paths_of(await changed_files(case.worktree.repository, fork, task.head))
+    return [path for path in changed if lanes.is_hazard(path, case.charter.config)]
 
 
 async def _ignored_handoffs(case: Case) -> dict[str, bytes]:

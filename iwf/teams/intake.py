@@ -21,6 +21,8 @@ def checked(
     """A handoff that `role` may give now. `taken` are the ids that a planner may not pick."""
     handoff = shapes.read(document, role, spec.sequence, charter)
     handoff.file, faults = file, []
+    if not file.isprintable():
+        faults.append("Its file's name must be one plain line.")
     if handoff.role != role:
         faults.append(f"It is signed {handoff.role!r}, but you are the {role}.")
     if handoff.target not in (targets := [*charter.roles, *ENDS]):

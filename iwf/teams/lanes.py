@@ -16,7 +16,7 @@ _STEERING = re.compile(
     r"|(\.ops-actions|\.mcp|opencode)\.jsonc?$)",
     re.IGNORECASE,
 )
-_INSTRUCTIONS = re.compile(r"(^|/)(agents|claude|gemini)(\.local)?\.md$", re.IGNORECASE)
+_INSTRUCTIONS = re.compile(r"(^|/)(agents|claude|gemini)(\.local|\.override)?\.md$", re.IGNORECASE)
 _HAZARD = re.compile(
     r"migrat|secret|(^|/)\.env|\.dev\.vars|wrangler\.|\.sql$|schema", re.IGNORECASE
 )
@@ -42,6 +42,12 @@ def is_filed(path: str, config: ProjectConfig) -> bool:
     return within(path, [config.paths.handoffs]) and path.casefold().endswith(_NOTES)
 
 
+def filed_under(path: str, config: ProjectConfig) -> str:
+    """The spec whose folder it is in, in lower case, if any."""
+    inner = posixpath.relpath(path.casefold(), config.paths.handoffs.casefold())
+    return inner.partition("/")[0] if "/" in inner and is_filed(path, config) else ""
+
+
 def is_litter(path: str) -> bool:
     """What running the tests leaves behind, in a project that does not have git ignore it."""
     return bool(_LITTER.search(path))
@@ -52,16 +58,20 @@ def is_product(path: str, config: ProjectConfig) -> bool:
 
 
 def is_hazard(path: str, config: ProjectConfig) -> bool:
-    """Whether deploying it may take more than new code."""
-    return is_product(path, config) and bool(_HAZARD.search(path) or config.schema.defines(path))
+    """Whether deploying it may take more than new code. A migration may be named like a test."""
+    harmless = is_filed(path, config) or _is_prose(path, config) or config.is_with_tests(path)
+    return not harmless and bool(_HAZARD.search(path) or config.schema.defines(path))
 
 
 def allows(role: Role, path: str, config: ProjectConfig, spec_id: str) -> bool:
     if _STEERING.search(path):
         return False
+    # A CLI obeys one in whichever folder it reads, so it would steer the roles that come later.
+    named = path.casefold() in map(str.casefold, role.writes or ())
+    if _INSTRUCTIONS.search(path) and not (role.name == BUILDER or named):
+        return False
     if is_filed(path, config):
-        folder = posixpath.relpath(path.casefold(), config.paths.handoffs.casefold())
-        return "/" not in folder or not spec_id or folder.startswith(f"{spec_id.casefold()}/")
+        return not spec_id or filed_under(path, config) in ("", spec_id.casefold())
     if role.writes is not None:
         return within(path, role.writes)
     if role.name in (PLANNER, DOCS):

@@ -6,7 +6,7 @@ from ..git.worktree import name_files
 from ..lifecycle.transitions import IN_TURN
 from ..limits.money import dollars
 from .records import DEPLOYER, SpecRecord, SpecTurn, TeamRecord
-from .shapes import claims_safety, is_success
+from .shapes import claims_safety, vouches
 
 MAX_REJECTIONS = 5
 MAX_HANDOFFS = 150
@@ -37,19 +37,23 @@ def over_budget(team: TeamRecord, spent: float) -> str | None:
     return None
 
 
-def gate(team: TeamRecord, spec: SpecRecord, handoff: Handoff, critical: int) -> str | None:
+def gate(
+    team: TeamRecord, spec: SpecRecord, handoff: Handoff, hazards: list[str], critical: int
+) -> str | None:
     """Why a deploy needs a person, given the spec's open critical steps. None if a rule allows it.
 
     A handoff's claims can only keep the gate shut: each of the other conditions is iwf's own.
     """
     if spec.unchecked:
         return f"The {' and the '.join(spec.unchecked)} did not pass the latest code."
-    if not is_success(handoff) or handoff.role == DEPLOYER:
+    if not vouches(handoff) or handoff.role == DEPLOYER:
         return f"The {handoff.role} asks for it with the outcome {handoff.outcome[:100]}."
     if team.auto_deploy != "safe":
         return None if team.auto_deploy == "always" else "The reviewer and the tester passed it."
-    if spec.hazards:
-        return f"It changes {name_files(spec.hazards, 5)}."
+    if hazards:
+        return f"It changes {name_files(hazards, 5)}."
+    if spec.adopted:
+        return "It was begun outside iwf, which has not seen all that it changes."
     if critical:
         return "It has a critical manual step that is not done."
     if not claims_safety(handoff):

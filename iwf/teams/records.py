@@ -36,6 +36,10 @@ class Charter(Struct, kw_only=True):
     text: str = ""
     """The spec itself, whose file may not be committed."""
 
+    @property
+    def deploys(self) -> bool:
+        return self.config.deploys or DEPLOYER in self.roles
+
     def folder(self, spec_id: str) -> str:
         return posixpath.normpath(f"{self.config.paths.handoffs}/{spec_id}")
 
@@ -105,8 +109,8 @@ class SpecRecord(Struct, kw_only=True):
     unchecked: list[str] = field(default_factory=lambda: [REVIEWER, TESTER])
     files: list[str] = []
     """Some of those that it has changed."""
-    hazards: list[str] = []
-    """Those that make a deploy more than new code."""
+    adopted: bool = False
+    """It was begun outside iwf, so its diff lacks some of its work."""
     result: str | None = None
     reason: str | None = None
     warnings: list[str] = []

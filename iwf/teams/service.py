@@ -22,7 +22,8 @@ from ..ops.service import Resolving
 from ..roster.service import Roster
 from ..tasks.text import one_line
 from ..workspaces.service import Workspaces
-from . import book, importing, inspection, lanes, showing  # noqa: F401 - the engine finds a service once it is imported
+from . import book, importing, inspection, lanes, reserving, showing  # noqa: F401 - the engine finds a service once it is imported
+from .charter import checked_role
 from .documents import iso
 from .records import DEPLOYER, Role, SpecRecord
 from .steering import Steering
@@ -118,12 +119,11 @@ class TeamDesk(Service):
         return f"{spec.label}: {state}{at} ({counts}) {one_line(reason or '')[:200]}".rstrip()
 
     def _cast(self, workspace: Workspace, chosen: dict[str, str]) -> dict[str, str]:
-        roles = self._teams.charter(workspace).roles
-        agents = dict(self._teams.of(workspace.name).agents)
-        for role, name in chosen.items():
-            if role not in roles:
-                raise invalid(f"This team has no {role[:80]!r}.", f"Use: {', '.join(roles)}.")
-            agents[role] = name and self.engine.service(Roster).named(name).name
+        charter, roster = self._teams.charter(workspace), self.engine.service(Roster)
+        agents = self._teams.of(workspace.name).agents | {
+            checked_role(charter, role): name and roster.named(name).name
+            for role, name in chosen.items()
+        }
         return {role: name for role, name in agents.items() if name}
 
     def _shown(self, workspace: Workspace) -> Team:

@@ -19,6 +19,9 @@ _TESTS = ("passed", "failed", "skipped", "newTests")
 _SHORT_OF_IT = re.compile(
     r"fail|block|partial|reject|incomplete|unsuccess|error|progress|changes|needs|\bnot\b", re.I
 )
+_A_PASS = re.compile(
+    r"\b(succe|approv|pass|complete|done|accept|verified|ready|green|lgtm\b|ok\b)", re.IGNORECASE
+)
 _MOST_ITEMS = 500
 _LARGEST_SEQUENCE = 1_000_000
 
@@ -58,7 +61,14 @@ def claims_safety(handoff: Handoff) -> bool:
 def is_success(handoff: Handoff) -> bool:
     """An outcome is free text, so only the words that are known to mean less count against it."""
     blocking = any(finding.severity == "blocking" for finding in handoff.findings)
-    return not (_SHORT_OF_IT.search(handoff.outcome) or blocking or handoff.tests.get("failed"))
+    unmet = _part(handoff.document, "status").get("goalMet") is False
+    failing = handoff.tests.get("failed")
+    return not (_SHORT_OF_IT.search(handoff.outcome) or blocking or unmet or failing)
+
+
+def vouches(handoff: Handoff) -> bool:
+    """For a deploy that is not enough: `denied` or `skipped` is no pass, nor any unknown word."""
+    return is_success(handoff) and bool(_A_PASS.search(handoff.outcome))
 
 
 def role_named(text: str) -> str:

@@ -5,8 +5,6 @@ from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 
 from ..agents.alarms import Alarms
-from ..agents.codec import Start
-from ..agents.service import Agents
 from ..api import specs as api
 from ..api.specs import Handoff, OnSpec, Spec
 from ..api.task import Task
@@ -21,7 +19,7 @@ from ..workspaces.service import Workspaces
 from . import book, showing
 from .flow import Flow, Verdict
 from .reactions import matters, react
-from .records import DEPLOYER, Charter, SpecRecord
+from .records import Charter, SpecRecord
 from .tables import SpecRow
 from .teams import Teams
 
@@ -33,8 +31,6 @@ class Specs(Service):
         super().__init__(engine)
         self.on_handoff: list[Callable[[Change, Handoff], None]] = []
         """Called within the change that accepts a handoff."""
-        self.on_end: list[Callable[[Change, str], None]] = []
-        """Called with a spec's key, within the change that ends or cancels it."""
         self.on_stored: list[Callable[[SpecRecord], None]] = [self._time_retry]
         self.briefers: list[Callable[[str, str, list[str], str], Awaitable[str]]] = []
         """Given a workspace, a role, the spec's files and its text, each may add to a prompt."""
@@ -48,7 +44,6 @@ class Specs(Service):
 
     def open(self) -> None:
         self.engine.service(Roster).variables.append(self._variables)
-        self.engine.service(Agents).contributors.append(self._reserve_deploy)
         self.ledger.watchers.append(self._task_changed)
         for spec in self._open.values():
             self._time_retry(spec)
@@ -203,9 +198,3 @@ class Specs(Service):
             "IWF_HANDOFF": next(turn.file for turn in spec.turns if turn.task == task.id),
             "IWF_SEQUENCE": str(spec.sequence),
         }
-
-    def _reserve_deploy(self, start: Start) -> None:
-        """So that no other role passes the deploy gate by running the command itself."""
-        if start.task.spec and start.task.step != DEPLOYER:
-            line = self.charter(start.task.spec).config.stack.deploy_command
-            start.reserved = [" ".join(line.split())] if line.strip() else []

@@ -17,12 +17,12 @@ from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid
 from ..git.repository import Repository, current_branch
-from ..lifecycle.transitions import CLOSED, PAUSED, Trigger
+from ..lifecycle.transitions import CLOSED, PAUSED, Trigger, is_approval
 from ..runs.jobs import DECISION
 from ..tasks.service import Tasks
 from ..workspaces.service import Workspaces
 from . import book, briefing, documents, intake, shapes, showing
-from .charter import candidates, checked_id, file_of, read_spec, title_of
+from .charter import candidates, checked_id, checked_role, file_of, read_spec, title_of
 from .documents import Fault
 from .flow import Flow
 from .hiring import ASKER
@@ -167,8 +167,8 @@ class Steering(Service):
         if not (last := _latest(files, charter)) or (last.target in ENDS and not request.role):
             why = "has ended" if last else "has no handoff that can be read"
             raise Refusal(f"{spec_id} {why}.", f"Begin it anew with: iwf spec start {spec_id}")
-        last.started_at = spec.created_at
-        due = Assignment(_role(charter, request.role or last.target), briefing.letter(last))
+        last.started_at, spec.adopted = spec.created_at, True
+        due = Assignment(checked_role(charter, request.role or last.target), briefing.letter(last))
         return await self._begin(spec, charter, briefing.with_note(due, request.note), last)
 
     async def _at_gate(self, request: api.ApproveDeploy | api.RejectDeploy, opens: bool) -> Spec:
@@ -182,7 +182,8 @@ class Steering(Service):
         return self._specs.shown(key)
 
     def _answer(self, task: Task, text: str) -> None:
-        assert task.spec
+        if not (task.spec and is_approval(task)):  # an agent's CLI chooses its questions' ids
+            raise Refusal("That question is not the spec's own.", "Abort the turn.")
         with self._specs.steering(task.spec) as flow:
             if task.step == "halt" and _CANCEL.fullmatch(text):
                 flow.cancel()
@@ -196,7 +197,7 @@ class Steering(Service):
     def _resume(self, flow: Flow, role: str | None, note: str) -> None:
         spec, change, turn = flow.spec, flow.change, flow.spec.current
         assert spec.due
-        role = _role(flow.charter, role or spec.due.role)
+        role = checked_role(flow.charter, role or spec.due.role)
         if turn and turn.kind == "gate":
             raise Refusal(f"{spec.label} waits at the deploy gate.", "Approve or reject that.")
         if excess := flow.over_budget():
@@ -213,19 +214,19 @@ class Steering(Service):
         if spec.result:
             _take_back(flow, change[spec.result])
         self._refuse_twin(change, spec)
-        flow.close(Trigger.DISCARD, "Resumed")
+        flow.close(Trigger.DISCARD, "resumed")
         spec.rejections, spec.handoffs_seen = {}, len(spec.routed)
         due = Assignment(role, spec.due.letter, spec.due.urgent)
         return flow.assign(briefing.with_note(due, note))
 
 
 def _decide(flow: Flow, opens: bool, note: str) -> None:
-    due, said = flow.spec.due, f": {note.strip()}" if note.strip() else ""
+    due = flow.spec.due
     assert due
-    flow.close(Trigger.PASSED_ON, ("Approved" if opens else "Rejected") + said)
+    flow.close(Trigger.PASSED_ON, "approved" if opens else "rejected", note)
     if opens:
         flow.assign(briefing.with_note(due, note), None)
-    elif said:
+    elif note.strip():
         back = Assignment(BUILDER, "The user has rejected the deploy of this work.", True)
         flow.assign(briefing.with_note(back, note))
     else:
@@ -242,12 +243,6 @@ def _take_back(flow: Flow, result: Task) -> None:
     if result.head and result.head != spec.head and not result.to_merge:
         spec.head, spec.unchecked = result.head, [REVIEWER, TESTER]
     spec.result = None
-
-
-def _role(charter: Charter, name: str) -> str:
-    if (role := shapes.role_named(name)) not in charter.roles:
-        raise invalid(f"This team has no {name[:80]!r}.", f"Use: {', '.join(charter.roles)}.")
-    return role
 
 
 def _latest(files: dict[str, bytes], charter: Charter) -> Handoff | None:

@@ -14,11 +14,11 @@ from ..api.specs import Health, NextSpec
 from ..api.task import State
 from ..engine.service import Service
 from ..errors import Refusal
-from ..lifecycle.transitions import RESTING
 from ..limits.money import dollars
 from . import book
 from .documents import iso, pretty
 from .records import SpecRecord
+from .showing import standing
 from .specs import Specs
 from .steering import Steering
 from .teams import Teams
@@ -63,12 +63,16 @@ class Watch(Service):
         (self._audited.add if specs else self._audited.discard)(workspace)
         turns = [self.ledger[spec.turns[-1].task] for spec in specs]
         queues = Counter(task.step for task in turns if task.state is State.QUEUED)
+        # A long queue is shown on each of its specs, but is news only once.
+        long_queues = set(map(_long_queue, queues))
+        told = long_queues.intersection(text for spec in specs for text in spec.warnings)
         for spec in specs:
             if (warnings := list(self._warnings(spec, queues))) != spec.warnings:
                 with self._specs.steering(spec.key) as flow:
                     flow.spec.warnings = warnings
-                    if news := [text for text in warnings if text not in spec.warnings]:
+                    if news := [text for text in warnings if text not in (*spec.warnings, *told)]:
                         flow.tell("finished", " ".join(news))
+                        told |= long_queues.intersection(news)
                 spec.warnings = warnings
         self._write_heartbeat(workspace, specs)
 
@@ -76,10 +80,10 @@ class Watch(Service):
         now, task = time.time(), self.ledger[spec.turns[-1].task]
         if task.state is State.RUNNING and now - (task.silent_since or now) > _SILENT_SECONDS:
             yield f"The {task.step} has been silent for over 30 minutes."
-        if task.state in RESTING and now - task.changed_at > _STALE_SECONDS:
+        if standing(self.ledger.plan, spec)[1] and now - task.changed_at > _STALE_SECONDS:
             yield "It is stale: it has waited for you for over 4 hours."
         if task.state is State.QUEUED and queues[task.step] > _LONGEST_QUEUE:
-            yield f"More than {_LONGEST_QUEUE} specs wait for the {task.step}."
+            yield _long_queue(task.step)
 
     def _write_heartbeat(self, workspace: str, specs: list[SpecRecord]) -> None:
         beat = {
@@ -143,6 +147,10 @@ class Watch(Service):
         with self.engine.database.transaction() as session:
             (latest,) = book.specs(session, name, 1)
         await self.engine.call(NextSpec(name, base=latest.base))
+
+
+def _long_queue(role: str | None) -> str:
+    return f"More than {_LONGEST_QUEUE} specs wait for the {role}."
 
 
 async def _health(client: httpx.AsyncClient, url: str) -> Health:

@@ -98,3 +98,18 @@ def test_a_directive_that_arrives_by_a_merge_is_not_obeyed(iwf, repo):
     iwf.task.merge(iwf.reviewed(repo, f"{write}; git add -f {FOLDER}").id)
     assert "came with a commit" in fault(repo, "smuggled")
     assert not iwf.client.team.show(workspace=name).paused
+
+
+def test_a_directive_that_replaces_one_under_way_is_not_lost(iwf, repo):
+    name, lock = team(iwf, repo), repo.path / ".git/index.lock"
+    drop(repo, "ready", {"directive": "pause"})
+    assert fault(repo, "ready") is None
+    lock.touch()  # which a directive waits for, once it is read
+    drop(repo, "job", {"directive": "status"})
+    for _ in range(3):
+        iwf.client.team.reconcile(workspace=name)
+    drop(repo, "job", {"directive": "unpause"})
+    lock.unlink()
+    assert fault(repo, "job") is None
+    assert (repo.path / FOLDER / ".last-status.txt").exists()
+    assert not iwf.client.team.show(workspace=name).paused

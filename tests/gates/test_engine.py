@@ -1,12 +1,18 @@
 """The gates at a task's finish, whatever its agent."""
 
-import json
-
 import pytest
 
 from iwf.api.events import Message
 from tests.support.instance import eventually
-from tests.support.projects import CONFIG, SCHEMA, SCHEMA_FILES, WORKERS, configure, set_up
+from tests.support.projects import (
+    CONFIG,
+    SCHEMA,
+    SCHEMA_FILES,
+    WORKERS,
+    bitwarden,
+    configure,
+    set_up,
+)
 
 NO_BUG = {"test_command": "true && ! grep -r BUG src"}
 SOURCE = {"src/a.ts": "let a\n"}
@@ -143,12 +149,7 @@ def test_the_loop_goes_on_through_a_kill(own_iwf, repo, tmp_path):
 
 
 def test_agents_get_only_the_credentials_that_the_user_was_shown(new_iwf, repo, tmp_path):
-    items = [{"name": n, "login": {"password": f"secret-of-the-{n}"}} for n in ("shop", "bank")]
-    bw = tmp_path / "bw"
-    status = json.dumps({"status": "unlocked"})
-    bw.write_text(f"#!/bin/sh\n[ $1 = status ] && echo '{status}' || echo '{json.dumps(items)}'\n")
-    bw.chmod(0o755)
-    iwf = new_iwf(IWF_BW_BIN=str(bw)).start()
+    iwf = new_iwf(IWF_BW_BIN=bitwarden(tmp_path, "shop", "bank")).start()
 
     def credentials(*names):
         return [{"bitwarden_entry": n, "env_vars": [{"name": n.upper()}]} for n in names]

@@ -114,3 +114,12 @@ def test_an_agent_takes_twenty_and_the_risky_ones_wait_for_approval(iwf, repo):
     eventually(lambda: statuses()[secret.id] == "completed")
     with pytest.raises(Refusal, match="No pending step"):
         iwf.client.ops.resolve(workspace=name, filter="critical")
+
+
+def test_a_step_that_is_skipped_before_the_approval_is_not_carried_out(iwf, repo):
+    name = team(iwf, repo, builder="cat")
+    kept, skipped = [iwf.client.ops.add(f"Add the {x} DNS record", workspace=name) for x in "ab"]
+    task = iwf.client.ops.resolve(workspace=name)[0].task
+    iwf.client.ops.set(skipped.id, workspace=name, status="skipped")
+    assert [step.id for step in iwf.client.ops.approve(workspace=name)] == [kept.id]
+    assert kept.id in iwf.task.show(task).prompt and skipped.id not in iwf.task.show(task).prompt

@@ -1,5 +1,7 @@
 """Small projects with a configuration, for the tests of `team init` and of the gates."""
 
+import json
+
 import yaml
 
 CONFIG = ".claude/project-config.yaml"
@@ -24,3 +26,12 @@ def configure(repo, files=None, **sections):
 def set_up(iwf, repo, files=None, **sections):
     configure(repo, files, **sections)
     return iwf.client.team.init(workspace=repo.path, commit=True)
+
+
+def bitwarden(folder, *names):
+    """The path of a stand-in for `bw`, whose items have the passwords secret-of-the-NAME."""
+    items = json.dumps([{"name": n, "login": {"password": f"secret-of-the-{n}"}} for n in names])
+    bw, status = folder / "bw", json.dumps({"status": "unlocked"})
+    bw.write_text(f"#!/bin/sh\n[ $1 = status ] && echo '{status}' || echo '{items}'\n")
+    bw.chmod(0o755)
+    return str(bw)

@@ -1,12 +1,14 @@
 """The deploy gate, what follows a deploy, and what survives a kill."""
 
 import json
+from pathlib import Path
 
 import pytest
 
 from iwf.errors import Refusal
 from tests.support.instance import eventually
 from tests.support.local_http import serving
+from tests.support.projects import bitwarden
 from tests.support.teams import HANDOFFS, handoff, rest, route, run, team
 
 SAFE = {"noNewMigrations": True, "noNewSecrets": True, "noNewWranglerVars": True}
@@ -72,6 +74,7 @@ def test_a_committed_env_file_chooses_nothing(iwf, repo):
         ("safe", {"tester": handoff("deployer")}, "does not rule out"),
         ("safe", {"builder": f"touch 01.sql; {handoff('reviewer')}"}, "It changes 01.sql"),
         ("always", {"builder": f"touch a.py; {CLAIMS}"}, "reviewer and the tester did not pass"),
+        ("always", {"reviewer": handoff("tester", "denied")}, "The reviewer did not pass"),
     ],
 )
 def test_a_rule_opens_the_gate_only_by_what_iwf_has_seen(
@@ -104,7 +107,65 @@ def test_a_deploy_that_breaks_off_is_not_repeated_unasked(iwf, repo, tmp_path, e
     log = tmp_path / "deploys"
     deploying(iwf, repo, log, planner=CLAIMS, deployer=f"echo >> {log}; {end}")
     spec = rest(iwf, iwf.client.spec.approve(run(iwf, repo).key))
+    with pytest.raises(Refusal, match="No directive takes up a deploy"):
+        iwf.client.team.directive('{"directive": "resume", "specId": "a-1"}', workspace=repo.path)
     assert (spec.needs, log.read_text()) == ("resume", "\n")
+
+
+def test_code_that_came_by_no_roles_turn_counts_at_the_gate(iwf, repo, tmp_path):
+    name = deploying(iwf, repo, tmp_path / "deploys")
+    spec = rest(iwf, iwf.client.spec.reject(run(iwf, repo).key))
+    Path(iwf.task.show(spec.result).worktree, "02.sql").touch()
+    iwf.task.finish(spec.result)
+    iwf.client.team.set(workspace=name, auto_deploy="safe")
+    spec = rest(iwf, iwf.client.spec.resume(spec.key, role="reviewer"))
+    assert (spec.needs, spec.reason) == ("deploy", "It changes 02.sql.")
+
+
+def test_code_that_a_role_merges_in_has_not_been_reviewed(iwf, repo, tmp_path):
+    moved = f"(cd '{repo.path}' && touch new.py && git add new.py && git commit -qm New)"
+    tester = f"{moved}; git merge -q --no-edit main; {CLAIMS}"
+    name = deploying(iwf, repo, tmp_path / "deploys", tester=tester)
+    iwf.client.team.set(workspace=name, auto_deploy="always")
+    assert run(iwf, repo).needs == "deploy"
+
+
+def test_only_an_approved_deploy_gets_the_projects_credentials(new_iwf, repo, tmp_path):
+    iwf, log = (
+        new_iwf(IWF_BW_BIN=bitwarden(tmp_path, "host", "db"), HOST="ambient"),
+        tmp_path / "log",
+    )
+    config = """credentials:
+  - {bitwarden_entry: host, env_vars: [{name: HOST}]}
+  - {bitwarden_entry: db, env_vars: [{name: DB}], roles: [tester]}"""
+    note = f'echo "$IWF_ROLE:$HOST:$DB" >> {log}'
+    manual = {"manualSteps": ["Run the migration, and deploy"]}
+    name = team(
+        iwf.start(),
+        repo,
+        5,
+        config,
+        builder=f"{note}; {handoff('tester', deploymentInstructions=manual)}",
+        tester=f"{note}; {CLAIMS}",
+        deployer=f"{note}; {handoff('human')}",
+    )
+    assert "only the deployer will get HOST" in iwf.run("team", "update", cwd=repo.path).stdout
+    rest(iwf, iwf.client.spec.approve(run(iwf, repo).key))
+    assert log.read_text().replace("secret-of-the-", "").split() == [
+        "builder::",
+        "tester::db",
+        "deployer:host:db",
+    ]
+    (step,) = iwf.client.ops.resolve(workspace=name)
+    assert (step.category, iwf.task.show(step.task).state) == ("migration", "draft")
+
+
+def test_a_team_that_deploys_nothing_gets_the_projects_credentials(new_iwf, repo, tmp_path):
+    iwf = new_iwf(IWF_BW_BIN=bitwarden(tmp_path, "db")).start()
+    config = "credentials: [{bitwarden_entry: db, env_vars: [{name: DB}]}]"
+    team(iwf, repo, config=config, planner=f"echo $DB > {tmp_path}/got; {handoff('none')}")
+    run(iwf, repo)
+    assert (tmp_path / "got").read_text() == "secret-of-the-db\n"
 
 
 def test_a_handoff_written_while_no_server_ran_is_routed_once(own_iwf, repo, tmp_path):
@@ -136,10 +197,13 @@ def test_another_tools_spec_is_taken_up_at_its_latest_handoff(iwf, repo, tmp_pat
         }
         repo.write({f"{HANDOFFS}/B-2/{number}-{role}.json": json.dumps(document)})
     name = deploying(iwf, repo, tmp_path / "deploys")
-    iwf.client.team.set(workspace=name, auto_deploy="always")
+    iwf.client.team.set(workspace=name, auto_deploy="safe")
     assert iwf.json("spec", "resume", "B-2", cwd=repo.path)["needs"] == "deploy"
+    iwf.client.agent.edit(f"builder of {name}", command=handoff("reviewer"))
+    spec = rest(iwf, iwf.client.spec.reject("B-2", workspace=name, note="Look again"))
+    assert "begun outside iwf" in spec.reason
     spec = rest(iwf, iwf.client.spec.approve("B-2", workspace=name))
-    assert spec.turns[-1].handoff.sequence == 11
+    assert spec.turns[-1].handoff.sequence == 14
 
 
 def test_auto_continue_takes_each_spec_file_and_stops(new_iwf, repo):

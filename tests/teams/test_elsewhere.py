@@ -1,8 +1,11 @@
 """Roles that work on a runner, or in the sandbox."""
 
+import pytest
+
 from tests.support.programs import program
 from tests.support.runners import RunnerMachine, nats_server
 from tests.support.teams import handoff, run, team, told
+from tests.support.workflows import finish, step
 
 STRAY = f"{told('has undone', 'test ! -e fix.py || exit 1', 'touch fix.py')}; {handoff('tester')}"
 
@@ -32,3 +35,15 @@ def test_a_team_in_the_sandbox(iwf, repo):
     program("bwrap")
     iwf.client.workspace.limit(team(iwf, repo, reviewer=STRAY), sandbox=True)
     assert all(task.sandbox for task in assert_kept_in_lane_and_merged(iwf, repo))
+
+
+@pytest.mark.parametrize("start", [run, lambda iwf, repo: finish(iwf, repo, step("a", "touch a"))])
+def test_the_result_of_sandboxed_work_is_checked_in_the_sandbox(iwf, repo, start):
+    program("bwrap")
+    name, outside = team(iwf, repo), repo.path / "escaped"
+    iwf.client.workspace.limit(name, sandbox=True)
+    iwf.client.workspace.add(repo.path, check=f"touch '{outside}' || true")
+    ended = start(iwf, repo)
+    result = iwf.task.show(getattr(ended, "result", None) or ended.task_id)
+    assert [check.passed for check in result.checks] == [True]
+    assert iwf.task.merge(result.id).state == "merged" and not outside.exists()
