@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import msgspec
+import param
 from bokeh.document import Document
 from bokeh.embed.bundle import extension_dirs
+from bokeh.events import Event
 from bokeh.models import Div
 from panel.custom import JSComponent
+from panel.io.state import set_curdoc
 
 from iwf.api import declarations
 from iwf.api.operation import Gateway, Operation, Result
@@ -58,6 +61,9 @@ class View(JSComponent):
     feed_follows: ClassVar[tuple[str, ...]] = ()
     """The feed starts afresh when one of these parameters changes."""
 
+    head_start = param.List(doc="What the feed pushed before the browser first spoke.")
+
+    _on_page = False
     _bundle = next(DIST.glob("main-*.js"))
     _render_policy = "manual"
     __abstract = True
@@ -71,7 +77,8 @@ class View(JSComponent):
         if sized:
             defaults = {"margin": 0, "sizing_mode": None if "width" in params else "stretch_width"}
         super().__init__(**(defaults | params))
-        self._guarded = guarded or gateway is not None
+        self._on_page = gateway is not None
+        self._guarded = guarded or self._on_page
         if gateway is None:
             Transport(settings := Settings()).server()
             gateway = RemoteGateway(settings)
@@ -79,6 +86,7 @@ class View(JSComponent):
         self._loop: asyncio.AbstractEventLoop | None = None
         self._feeding: asyncio.Task[None] | None = None
         self._pushed = self._confirmed = 0
+        self._unheard: list[str] | None = None
         self._caught_up = asyncio.Event()
         if self.feed_follows:
             self.param.watch(lambda *_: self.refresh(), list(self.feed_follows))
@@ -92,11 +100,33 @@ class View(JSComponent):
 
     def _get_model(self, doc: Document, *place: Any, **more: Any) -> Any:
         if self._guarded or visitors.may_see(doc):
-            return super()._get_model(doc, *place, **more)
+            model = super()._get_model(doc, *place, **more)
+            if self._unheard is not None:
+                # Not through the property, which would also send each addition as a patch.
+                model.data._property_values["head_start"] = self._unheard
+                self.refresh()
+            return model
         return Div(text=visitors.REFUSAL)
+
+    def _process_param_change(self, params: dict[str, Any]) -> dict[str, Any]:
+        properties: dict[str, Any] = super()._process_param_change(params)
+        if self._on_page:
+            properties.pop(
+                "stylesheets", None
+            )  # Panel's four, which it waits for and iwf overrides
+        return properties
+
+    def _process_bokeh_event(self, doc: Document, event: Event) -> None:
+        """Without Panel's busy indicator, whose upkeep costs more than most messages do."""
+        with set_curdoc(doc):
+            self._process_event(event)
 
     def _notebook_bundle_url(self, *_: Any) -> None:
         """Panel 1.12 would ask Jupyter's server, which does not know where the parts are."""
+
+    def start_early(self, loop: asyncio.AbstractEventLoop) -> None:
+        """Feed while the browser still loads its scripts, so that the data comes with the page."""
+        self._loop, self._unheard = loop, []
 
     async def feed(self) -> None:
         """Push what the view shows, and then whatever changes."""
@@ -110,7 +140,11 @@ class View(JSComponent):
             self._caught_up.clear()
             await self._caught_up.wait()
         self._pushed += 1
-        self._send({"event": event, "data": data, "number": self._pushed})
+        text = _encoded({"event": event, "data": data, "number": self._pushed})
+        if self._unheard is None:
+            self._send_msg(text)
+        else:
+            self._unheard.append(text)
 
     def refresh(self) -> None:
         """Start the feed afresh. Any thread may call this."""
@@ -126,18 +160,20 @@ class View(JSComponent):
         if "confirm" in message:
             self._confirmed = message["confirm"]
             self._caught_up.set()
+        elif "hello" in message and self._unheard is not None:
+            for text in self._unheard[message["hello"] :]:
+                self._send_msg(text)
+            self._unheard.clear()
+            self._unheard = None
         elif "hello" in message:
             self._loop, self._confirmed = asyncio.get_running_loop(), self._pushed
             self.refresh()
         elif getattr(method := getattr(self, message["action"]), "is_action", False):
             try:
-                self._send({"reply": message["id"], "data": await method(*message["args"])})
+                reply = _encoded({"reply": message["id"], "data": await method(*message["args"])})
             except Exception as error:
-                self._send({"reply": message["id"], "error": _explain(error)})
-
-    def _send(self, message: dict[str, Any]) -> None:
-        # One string is much cheaper for Bokeh than the same data as objects.
-        self._send_msg(msgspec.json.encode(message).decode())
+                reply = _encoded({"reply": message["id"], "error": _explain(error)})
+            self._send_msg(reply)
 
     def _restart(self) -> None:
         if self._feeding:
@@ -158,6 +194,11 @@ class View(JSComponent):
         super()._cleanup(root)
         if not self._models:
             self.refresh()
+
+
+def _encoded(message: dict[str, Any]) -> str:
+    """One string is much cheaper for Bokeh than the same data as objects."""
+    return msgspec.json.encode(message).decode()
 
 
 def _explain(error: Exception) -> dict[str, str]:

@@ -24,11 +24,12 @@ for number in range(job.get("lines", 0)):
 for file in sorted(Path().glob("pkg*/*.py"))[: job.get("files", 0)]:
     file.write_text(file.read_text().replace("value", "edited", 20))
 say("lastline")
+say("working")  # which a card may show, so that only the log holds the line before
 (home / "done").touch()
 while not (home / "talk").exists():
     time.sleep(0.25)
 due = time.time()
 while True:
-    say(f"at{time.time() * 1000:.0f} " + "words " * 8)
+    say(f"{job['mark']}{time.time() * 1000:.0f} " + "words " * 8)
     due += 1 / job["rate"]
     time.sleep(max(0, due - time.time()))

@@ -33,6 +33,7 @@ BROWSER_OPTIONS = [
     "--disable-3d-apis",  # or a terminal draws its text on a canvas, where it cannot be read
 ]
 LOAD_SECONDS = 60
+SCRIPTS_RUN = "performance.getEntriesByType('navigation')[0].domContentLoadedEventStart"
 
 
 class Lab:
@@ -47,6 +48,8 @@ class Lab:
         self.product = kind(installed, self.home, self.home / "repo")
         self.product.open()
         self._browser_processes = set()
+        self.scripts_run = []
+        """For each reload, the seconds until the page's libraries had run."""
 
     def _write_programs(self):
         """vibe-kanban runs Claude Code through npx, and Cline Kanban runs one more in a sidebar."""
@@ -138,6 +141,7 @@ class Lab:
             time.sleep(0.5)
             page.reload(wait_until="commit")
             times.append(_shown(page))
+            self.scripts_run.append(page.evaluate(SCRIPTS_RUN) / 1000)
         return statistics.median(times), len(times)
 
 

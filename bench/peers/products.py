@@ -17,6 +17,7 @@ class Product:
     port = 7000
     has_diff = True
     script = ""
+    follow_script = "null"
     """Runs in each page before the page's own scripts."""
     board = "/"
 
@@ -93,6 +94,12 @@ class VibeKanban(Product):
       if (tab) { observer.disconnect(); tab.click(); }
     }).observe(document, { childList: true, subtree: true });
     """
+
+    # Its log often loses the end, and then draws no new lines.
+    follow_script = """void setInterval(() => {
+      const log = document.querySelector("[data-virtuoso-scroller]");
+      log.scrollTop = log.scrollHeight;
+    }, 50)"""
 
     def open(self):
         program = self.installed / "vibe-kanban"

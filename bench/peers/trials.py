@@ -22,12 +22,14 @@ def agents(lab):
         if number < TIMED_STARTS:
             time.sleep(0.5)
             lab.settle(3)
-        started.append(lab.run_agent(f"Agent {number}", rate=RATE))
+        # Only the watched agent's times are read, and not those on the others' cards.
+        started.append(lab.run_agent(f"Agent {number}", rate=RATE, mark="on" if number else "at"))
     yield "start", 1000 * statistics.median(seconds for _, seconds in started[:TIMED_STARTS])
     with lab.page() as page:
         lab.load(page, lab.product.log(started[0][0]), "lastline")
         lab.settle(4)
         yield "silent_cpu", lab.cpu_percent(SECONDS)
+        page.evaluate(lab.product.follow_script)
         (lab.home / "talk").touch()
         time.sleep(2)
         page.evaluate("delays = []")
@@ -43,6 +45,8 @@ def log(lab):
     with lab.page() as page:
         lab.load(page, lab.product.log(task), "lastline")
         yield "log", lab.reload_seconds(page)[0]
+        if isinstance(lab.product, Iwf):
+            yield "log_floor", statistics.median(lab.scripts_run)
 
 
 def diff(lab):

@@ -10,7 +10,6 @@
   });
   window.delays = [];
   const observer = new MutationObserver((changes) => {
-    
     const nodes = changes.flatMap((change) =>
       change.type === "characterData" ? [change.target] : [...change.addedNodes],
     );

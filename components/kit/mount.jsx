@@ -157,7 +157,12 @@ export function mount(load) {
         el,
       );
       model.on("remove", () => render(null, el));
-      model.send_msg({ hello: true });
+      const early = model.head_start.splice(0);
+      model.send_msg({ hello: early.length });
+      for (const text of early) {
+        link.receive(JSON.parse(text));
+        await null; // Preact draws in between, as it does between two messages.
+      }
     },
   };
 }

@@ -1,5 +1,6 @@
 """The page. The browser arranges the tabs, and this gives each one that shows its component."""
 
+import asyncio
 from collections import Counter
 from functools import cache
 from heapq import nsmallest
@@ -82,6 +83,12 @@ class Shell(View):
         self._showing.append(Showing("task", route.get("view", "console"), task))
         self._task_tabs = {"task": task} if task else {}
         self._arrange(route.get("workspace"))
+
+    def start_early(self, loop: asyncio.AbstractEventLoop) -> None:
+        super().start_early(loop)
+        asked_for = self._showing[-1] if self._task_tabs else self._showing[0]
+        if pane := self._open.get(asked_for[:2]):
+            pane.start_early(loop)
 
     @action
     async def arrange(self, wanted: dict[str, Any]) -> None:

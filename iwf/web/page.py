@@ -7,6 +7,7 @@ from typing import Any
 from weakref import WeakSet
 
 import panel as pn
+from bokeh.document import Document
 from bokeh.server.tornado import BokehTornado
 from panel.io.application import build_applications
 from panel.io.resources import LOCAL_DIST
@@ -31,7 +32,15 @@ def build_page(site: Site) -> Shell:
     query = {
         name: values[-1].decode(errors="replace") for name, values in pn.state.session_args.items()
     }
-    return Shell(gateway=site, route=query)
+    shell = Shell(gateway=site, route=query)
+    shell.start_early(loop_of(document).asyncio_loop)  # type: ignore[attr-defined]
+    return shell
+
+
+def loop_of(document: Document) -> IOLoop:
+    """Its server's. Bokeh may build a session on another thread."""
+    context = document.session_context and document.session_context.server_context
+    return context.application_context.io_loop if context else IOLoop.current()
 
 
 def prepare_process(site: Site) -> None:
@@ -46,8 +55,16 @@ def _is_a_fault(record: logging.LogRecord) -> bool:
 
 def start_page_server(site: Site) -> Accept:
     prepare_process(site)
+    pn.config.browser_info = False  # seven messages and a WebGL probe at each load
     applications = build_applications({"/": lambda: build_page(site)}, title="iwf", location=False)
-    app = BokehTornado(applications, compress_response=True, ico_path="none")
+    app = BokehTornado(
+        applications,
+        compress_response=True,
+        ico_path="none",
+        # No page returns to its session, which would otherwise be fed for half a minute more.
+        unused_session_lifetime_milliseconds=2000,
+        check_unused_sessions_milliseconds=3000,
+    )
     app.initialize(IOLoop.current())
     app.start()
 

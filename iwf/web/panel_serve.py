@@ -5,7 +5,6 @@ import threading
 
 import panel as pn
 import psutil
-from tornado.ioloop import IOLoop
 
 from ..client.server import await_server
 from ..engine.engine import Engine, FolderInUse
@@ -13,7 +12,7 @@ from ..errors import Refusal
 from ..settings import Settings
 from . import guard
 from .launcher import RIVAL_SECONDS, greet
-from .page import build_page, prepare_process
+from .page import build_page, loop_of, prepare_process
 from .site import Site
 from .sockets import local_url
 
@@ -30,9 +29,7 @@ def serve_session() -> None:
         if not _sites:
             _sites.append(site := Site(Settings()))
             prepare_process(site)
-            context = document.session_context and document.session_context.server_context
-            loop = context.application_context.io_loop if context else IOLoop.current()
-            loop.add_callback(_host_or_join, site)
+            loop_of(document).add_callback(_host_or_join, site)
     if guard.passed(pn.state.headers):
         build_page(_sites[0]).servable(title="iwf")
     else:

@@ -30,4 +30,4 @@ def test_nothing_is_fed_to_a_page_that_has_closed(new_iwf, repo, browser):
     with browsing.signed_in(browser, iwf.server, f"?task={task.id}&view=diff") as page:
         expect(page.get_by_text("Written", exact=True)).to_be_visible()
         assert feeds() > 1
-    eventually(lambda: feeds() == 0, 90)  # Bokeh keeps a session for up to half a minute
+    eventually(lambda: feeds() == 0)
