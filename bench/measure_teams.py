@@ -10,6 +10,7 @@ from .rig import rig
 
 THINKING_SECONDS = 2
 """Far less than a real turn, so that iwf's own share shows."""
+INSTALL = "mkdir -p node_modules && cd node_modules && seq 10000 | xargs touch"
 
 
 def stamped_team(iwf, repo, marks):
@@ -31,9 +32,10 @@ def seconds_for(iwf, repo, ids):
 
 
 def measure():
-    for files in (100, 5000):
+    for files, setup in ((100, ""), (5000, ""), (100, INSTALL)):
         with rig(files) as (iwf, repo), tempfile.TemporaryDirectory() as folder:
             marks = Path(folder)
+            iwf.client.workspace.add(repo.path, setup=setup)
             stamped_team(iwf, repo, marks)
             (marks / "seconds").write_text("0.3")
             ids = ["A-1", "A-2"]
@@ -46,8 +48,9 @@ def measure():
                 for spec_id in ids
                 for role, later in pairwise(ROLES[:4])
             ]
-            yield f"Handoff to next role, {files} files", f"{statistics.median(gaps) * 1000:.0f} ms"
-            if files == 100:
+            size = f"{files} files{' and 10,000 installed ones' * bool(setup)}"
+            yield f"Handoff to next role, {size}", f"{statistics.median(gaps) * 1000:.0f} ms"
+            if files == 100 and not setup:
                 (marks / "seconds").write_text(str(THINKING_SECONDS))
                 one = seconds_for(iwf, repo, ["B-1"])
                 five = seconds_for(iwf, repo, [f"C-{n}" for n in range(5)])

@@ -68,6 +68,9 @@ class Task(AgentChoice, kw_only=True, forbid_unknown_fields=False):
     unreachable: Annotated[bool, about("That runner has fallen silent.")] = False
     branch: str | None = None
     worktree: str | None = None
+    lent_worktree: Annotated[str | None, about("Where it worked, if the next step took that.")] = (
+        None
+    )
     start_commit: Annotated[str | None, about("The commit its worktree was made from.")] = None
     head: Annotated[str | None, about("The commit it was last finished or discarded at.")] = None
     fork_commit: Annotated[str | None, about("The commit that head is compared with.")] = None

@@ -123,7 +123,8 @@ class Hiring:
         folder = scope.render_path(step.work_dir or usual)
         # An earlier step's output names files in that step's worktree, which is gone by now.
         jobs = [job for key in scope.quoted for job in run.steps[key].jobs + run.steps[key].earlier]
-        worktrees = [path for job in jobs if (path := self._change[job.task_id].worktree)]
+        tasks = (self._change[job.task_id] for job in jobs)
+        worktrees = [path for task in tasks if (path := task.lent_worktree or task.worktree)]
         fields = asdict(choice_for(agent, step))
         fields |= {"work_dir": work_dir(place, folder, worktrees), "check": step.check or None}
         fields["check_retries"] = 0  # the step's own retries cover its check

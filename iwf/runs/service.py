@@ -22,7 +22,6 @@ from ..engine.engine import Engine
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..errors import Refusal, invalid
-from ..landing.hooks import LandingHooks
 from ..lifecycle.transitions import is_approval
 from ..roster.service import Roster
 from ..tasks.service import Tasks
@@ -35,7 +34,6 @@ from .hiring import APPROVE, ASKER, REJECT
 from .jobs import Jobs
 from .placement import place_run
 from .records import ENDED, LiveRun, Order, RunRecord
-from .relay import Relay
 
 log = logging.getLogger(__name__)
 
@@ -51,7 +49,6 @@ class Runs(Service):
         self.ledger.plan.gates.append(self._at_capacity)
 
     def open(self) -> None:
-        self.engine.service(LandingHooks).on_finished.insert(0, Relay(self.engine).pass_on)
         self.engine.service(Following).book = self.book
         self.engine.service(Agents).askers[ASKER] = self._answer
         self.engine.service(Roster).setups.append(self._setup_of)

@@ -62,7 +62,7 @@ class Worktrees(Service):
         worktree, setting_up = self._workspaces.worktree(task), self.engine.service(SettingUp)
         workspace = self._workspaces.by_name[task.workspace]
         job = self.engine.service(Shell).for_task(workspace, worktree, task)
-        if not is_set_up(worktree) or (is_new and workspace.copy):
+        if not is_set_up(worktree) or (workspace.copy and not task.turns):
             await setting_up.ensure(job, copy=True)
         first_turn = not (task.turns or task.mending)
         if first_turn and _wanted(task) and await self.take_in(task):

@@ -11,7 +11,7 @@ from ..errors import Refusal
 from ..git import command as git
 from ..git.worktree import Worktree, name_files
 from ..writing import write_whole
-from . import traces
+from . import provided, traces
 from .copying import copy_in
 from .shell import Job, Shell, tail
 
@@ -34,6 +34,12 @@ def is_set_up(worktree: Worktree) -> bool:
 
 def forget_set_up(worktree: Worktree) -> None:
     _marker(worktree).unlink(missing_ok=True)
+    provided.forget(worktree)
+
+
+async def is_current(worktree: Worktree, setup: str) -> bool:
+    fingerprint = await _fingerprint(worktree, setup)
+    return is_set_up(worktree) and _marker(worktree).read_text() == fingerprint
 
 
 async def _fingerprint(worktree: Worktree, setup: str) -> str:
@@ -65,6 +71,8 @@ class SettingUp(Service):
             return ""
         forget_set_up(worktree)
         output = await self._run(job) if workspace.setup else ""
+        if any(task.step and not task.turns for task in job.tasks) or not job.tasks:
+            await provided.note(worktree, workspace.copy)
         write_whole(_marker(worktree), fingerprint.encode())
         return output
 

@@ -1,0 +1,1 @@
+"""Passing a worktree from one step or turn to the next."""
