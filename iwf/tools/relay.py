@@ -8,6 +8,7 @@ import os
 import select
 import sys
 import threading
+import time
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
@@ -34,7 +35,7 @@ class _Request(msgspec.Struct):
     method: str
 
 
-def relay(settings: Settings) -> None:
+def relay(settings: Settings) -> NoReturn:
     transport, printing = Transport(settings), threading.Lock()
 
     def carry(line: bytes) -> None:
@@ -46,6 +47,11 @@ def relay(settings: Settings) -> None:
     for line in _lines():
         # A question to the user must not hold up the calls after it.
         threading.Thread(target=carry, args=[line], daemon=True).start()
+    # The input has ended. Answers that are on their way are given, but a wait is not sat out.
+    deadline = time.monotonic() + _PAUSE_SECONDS
+    for thread in set(threading.enumerate()) - {threading.current_thread()}:
+        thread.join(deadline - time.monotonic())
+    os._exit(0)
 
 
 def _answer(transport: Transport, line: bytes) -> bytes | None:

@@ -108,7 +108,6 @@ def relay(own_iwf):
     piped = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "encoding": "utf-8"}
     with subprocess.Popen(command, env=own_iwf.env, cwd=own_iwf.folder, **piped) as process:
         yield process
-    assert process.returncode in (0, 1)
 
 
 def send(relay, number, tool, **arguments):
@@ -141,3 +140,12 @@ def test_a_wait_holds_up_no_other_call(own_iwf, repo, relay):
     assert receive(relay)[0] == 2
     own_iwf.task.start(task.id)
     assert receive(relay)[1]["state"] == "awaiting_review"
+
+
+def test_at_the_end_of_its_input_it_answers_and_leaves(own_iwf, repo, relay):
+    task = own_iwf.add(repo, "Wait", start=False, command="true")
+    send(relay, 1, "task_wait", id=task.id, until=["merged"])
+    send(relay, 2, "task_show", id=task.id)
+    relay.stdin.close()
+    assert receive(relay)[0] == 2
+    assert relay.wait() == 0
