@@ -1,8 +1,11 @@
 """A file's bytes as text."""
 
+from codecs import BOM_UTF8
 from pathlib import Path
+from typing import BinaryIO
 
-from ..errors import invalid, missing, too_large
+from ..errors import missing, too_large
+from ..text import decoded
 
 MAX_FILE_BYTES = 2_000_000
 
@@ -10,15 +13,13 @@ MAX_FILE_BYTES = 2_000_000
 def read_file(path: Path) -> str:
     try:
         with path.open("rb") as file:
-            return decoded(file.read(MAX_FILE_BYTES + 1), str(path))
+            return read_stream(file, str(path))
     except OSError as error:
         raise missing(f"{path} cannot be read: {error.strerror}.", "Check the path.") from None
 
 
-def decoded(data: bytes, name: str) -> str:
-    if len(data) > MAX_FILE_BYTES:
+def read_stream(stream: BinaryIO, name: str) -> str:
+    """A UTF-8 byte order mark is kept, for those who write the text back."""
+    if len(data := stream.read(MAX_FILE_BYTES + 1)) > MAX_FILE_BYTES:
         raise too_large(name, MAX_FILE_BYTES, "Keep long texts in files of their own.")
-    try:
-        return data.decode("utf-16" if data[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8")
-    except UnicodeError as error:
-        raise invalid(f"{name} is not UTF-8: {error}.", "Save it as UTF-8.") from None
+    return "\ufeff" * data.startswith(BOM_UTF8) + decoded(data, name)

@@ -70,7 +70,8 @@ class Tools(Service):
         if wanted and "mcp" in runtime_named(task.runtime).can:
             env = {name: value for name, value in start.env.items() if name.startswith("IWF_")}
             if AGENT_TOKEN in env:
-                self.engine.spawn(_load_server())  # while the agent starts
+                if task.id in self.ledger.plan.tasks:  # and is no mere preview of a command
+                    self.engine.spawn(_load_server())  # while the agent starts
                 start.mcp_servers.append(
                     McpServer("iwf", sys.executable, ["-P", "-m", "iwf", "mcp"], env)
                 )

@@ -17,7 +17,7 @@ from ...api.workflow import (
 )
 from ...client import Client
 from ...errors import Refusal, invalid
-from ...markup.text import MAX_FILE_BYTES, decoded, read_file
+from ...markup.text import read_file, read_stream
 from ...settings import Settings
 from ..display import describe, plain, progress, show
 from ..operations import command, confirm
@@ -30,7 +30,7 @@ _FOLLOW_SECONDS = 60
 
 def _file_text(file: str) -> str:
     if file == "-":
-        return decoded(sys.stdin.buffer.read(MAX_FILE_BYTES + 1), "Standard input")
+        return read_stream(sys.stdin.buffer, "Standard input")
     return read_file(Path(file).expanduser())
 
 
