@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { useCall } from "../kit/form.jsx";
+import { Select, useCall } from "../kit/form.jsx";
 import { Button, Card, Field, Problem } from "../kit/parts.jsx";
 import { Part, Switch } from "./parts.jsx";
 
@@ -83,19 +83,15 @@ function Listening({ network, onReply }) {
     >
       <div class="place">
         <Field label="Interface">
-          <select
-            class="input"
+          <Select
+            options={[
+              ...(address && !known ? [address] : []),
+              ...interfaces.map((found) => [found.address, `${found.name} · ${found.address}`]),
+            ]}
             value={address}
             disabled={fixed.address}
             onChange={({ target }) => choose({ address: target.value })}
-          >
-            {address && !known && <option value={address}>{address}</option>}
-            {interfaces.map((found) => (
-              <option key={found.address} value={found.address}>
-                {found.name} · {found.address}
-              </option>
-            ))}
-          </select>
+          />
         </Field>
         <Field label="Port">
           <Entry

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { FormDialog } from "../kit/form.jsx";
+import { FormDialog, More } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Field } from "../kit/parts.jsx";
 import {
@@ -93,39 +93,36 @@ export function AgentEditor({ agent, agents, runtimes, library, close }) {
         <textarea class="input grows" placeholder="Instructions for every task" {...bind("role")} />
       </Field>
       <Variables pairs={pairs} onChange={setPairs} />
-      <details class="more">
-        <summary>Advanced options</summary>
-        <div class="stack">
-          {takesArguments && (
-            <Field label="Extra arguments, one a line">
-              <textarea class="input code grows" spellcheck={false} {...bind("args")} />
-            </Field>
-          )}
-          <div class="fields">
-            <Field label="Working folder">
-              <input class="input" placeholder="The top of the worktree" {...bind("folder")} />
-            </Field>
-            <Field label="Tasks at once">
-              <input
-                class="input"
-                type="number"
-                min="0"
-                placeholder="No limit"
-                {...bind("concurrency")}
-              />
-            </Field>
-            <Field label="Leave out of your environment">
-              <input class="input code" placeholder="ANTHROPIC_API_KEY" {...bind("without")} />
-            </Field>
-            <ExtraFields {...{ choice, agents, library }} />
-          </div>
-          <LimitFields bind={bind} />
-          <SandboxSwitch
-            checked={Boolean(values.sandbox)}
-            onChange={(sandbox) => choice.set({ sandbox })}
-          />
+      <More title="Advanced options" about="Arguments, folder, limits, sandbox">
+        {takesArguments && (
+          <Field label="Extra arguments, one a line">
+            <textarea class="input code grows" spellcheck={false} {...bind("args")} />
+          </Field>
+        )}
+        <div class="fields">
+          <Field label="Working folder">
+            <input class="input" placeholder="The top of the worktree" {...bind("folder")} />
+          </Field>
+          <Field label="Tasks at once">
+            <input
+              class="input"
+              type="number"
+              min="0"
+              placeholder="No limit"
+              {...bind("concurrency")}
+            />
+          </Field>
+          <Field label="Leave out of your environment">
+            <input class="input code" placeholder="ANTHROPIC_API_KEY" {...bind("without")} />
+          </Field>
+          <ExtraFields {...{ choice, agents, library }} />
         </div>
-      </details>
+        <LimitFields bind={bind} />
+        <SandboxSwitch
+          checked={Boolean(values.sandbox)}
+          onChange={(sandbox) => choice.set({ sandbox })}
+        />
+      </More>
 
       <ExactCommand preview={preview} />
     </FormDialog>

@@ -5,7 +5,7 @@ import { useLink } from "../kit/mount.jsx";
 import { Field } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { AgentFields, useChoice, usePreview } from "../task_form/choice.jsx";
-import { ENFORCERS, LimitFields, limitsIn } from "../task_form/fields.jsx";
+import { ENFORCERS, emptyLimitsIn, LimitFields, limitsIn } from "../task_form/fields.jsx";
 
 function HandOverForm({ task, runtimes, agents, close }) {
   const link = useLink();
@@ -42,12 +42,17 @@ export function Limits({ task, close }) {
   const link = useLink();
   const { values, bind } = useForm(task);
   const { data: here } = useQuery("limits.show");
-  const { data: workspaces } = useQuery("workspace.list");
-  const defaults = workspaces?.find(({ name }) => name === task.workspace)?.limits ?? {};
-  const cleared = (name) => (task[name] === null ? null : (defaults[name] ?? 0));
+  const { data: defaults } = useQuery("limits.inherited", {
+    workspace: task.workspace,
+    agent: task.agent,
+  });
   const resumes = task.state === "failed";
   const submit = async () => {
-    await link.call("task.limit", { id: task.id, ...limitsIn(values, cleared) });
+    await link.call("task.limit", {
+      id: task.id,
+      ...limitsIn(values),
+      inherit: emptyLimitsIn(values),
+    });
     if (resumes) await link.call("task.resume", { id: task.id });
   };
   return (

@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import { useLink, usePushed } from "../kit/mount.jsx";
-import { Button, ConfirmButton, Failed, Loading, PageHead } from "../kit/parts.jsx";
+import { Button, ConfirmButton, PageHead, Pending } from "../kit/parts.jsx";
 import { AgentEditor } from "./editor.jsx";
 import { InstructionsEditor } from "./instructions.jsx";
 
@@ -54,7 +54,7 @@ export default function Agents() {
   const { page, failed } = usePushed();
   const [agent, setAgent] = useState();
   const [file, setFile] = useState();
-  if (!page) return failed ? <Failed error={failed} /> : <Loading />;
+  if (!page) return <Pending error={failed} />;
   const open = async (name) => {
     const text = await link.attempt("instructions.show", { name });
     if (text !== undefined) setFile({ name, text });

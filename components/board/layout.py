@@ -129,7 +129,9 @@ def _spread(wanted: list[float]) -> list[float]:
 def _pack(chains: list[dict[str, Position]]) -> dict[str, Position]:
     """Stacks chains, and starts another stack when that keeps the whole about as wide as a page."""
     sizes = [[max(axis) + 1 for axis in zip(*chain.values(), strict=True)] for chain in chains]
-    tallest = max(_ROWS_IN_VIEW, sqrt(2 * sum(width * height for width, height in sizes)))
+    widest = max((width for width, _ in sizes), default=0)
+    area = sum(width * height for width, height in sizes)
+    tallest = max(_ROWS_IN_VIEW, sqrt(2 * area), 2 * widest)
     places: dict[str, Position] = {}
     left = right = top = 0.0
     for chain, (width, height) in zip(chains, sizes, strict=True):

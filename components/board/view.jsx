@@ -58,6 +58,25 @@ function ArrowMenu({ edge, target, edits }) {
   );
 }
 
+function NoTasks({ workspace }) {
+  const link = useLink();
+  return (
+    <Empty
+      title="No tasks yet"
+      text="Say what an agent should do. With a check, such as your tests, only work that passes it is merged."
+    >
+      <div class="row">
+        <Button kind="primary" onClick={() => link.navigate({ dialog: "task", workspace })}>
+          Write the first task
+        </Button>
+        <Button onClick={() => link.navigate({ screen: "workspaces", workspace })}>
+          Set-up and checks
+        </Button>
+      </div>
+    </Empty>
+  );
+}
+
 function Workspace({ board }) {
   const link = useLink();
   const { cards, places, workspace } = board;
@@ -192,7 +211,7 @@ function Workspace({ board }) {
         ) : board.hidden ? (
           <Empty title="All done" text="Older work is hidden. The filter above brings it back." />
         ) : (
-          <Empty title="No tasks yet" text="Choose New task, and say what an agent should do." />
+          <NoTasks workspace={workspace} />
         )}
         {mode === "switch" && cards.size > 0 && (
           <div class="switch row">

@@ -46,11 +46,11 @@ function Fork({ task, turn, close }) {
   );
 }
 
-function Turn({ task, checkpoint: { turn, files, paths, added, removed, current }, fork }) {
+function Turn({ task, checkpoint: { turn, files, paths, added, removed, current }, now, fork }) {
   const link = useLink();
   const name = turn ? `Turn ${turn}` : "Start";
   return (
-    <li aria-label={name} aria-current={current}>
+    <li aria-label={name} aria-current={now}>
       <div class="row grow">
         <h3 class="numbers">{name}</h3>
         {turn > 0 && (
@@ -60,7 +60,7 @@ function Turn({ task, checkpoint: { turn, files, paths, added, removed, current 
           </span>
         )}
         {files > 0 && <Counts added={added} removed={removed} />}
-        {current && <span class="tag">Now</span>}
+        {now && <span class="tag">Now</span>}
       </div>
       <div class="row">
         {files > 0 && (
@@ -94,6 +94,9 @@ export default function Checkpoints() {
     return <Empty title="Not started" text="The files are kept here after every turn." />;
   }
   const paused = task.verbs.includes("rewind");
+  // Turns that changed nothing have the same files as the one before.
+  const same = checkpoints.filter(({ current }) => current);
+  const now = same.find(({ turn }) => turn === rewound_to) ?? same.at(-1);
   return (
     <div class="turns">
       <div class="stack">
@@ -105,7 +108,13 @@ export default function Checkpoints() {
         )}
         <ol>
           {checkpoints.toReversed().map((checkpoint) => (
-            <Turn key={checkpoint.turn} task={task} checkpoint={checkpoint} fork={setForking} />
+            <Turn
+              key={checkpoint.turn}
+              task={task}
+              checkpoint={checkpoint}
+              now={checkpoint === now}
+              fork={setForking}
+            />
           ))}
         </ol>
         <p class="muted">

@@ -1,10 +1,12 @@
-import { Options } from "../kit/answers.jsx";
+import { Asking, Options } from "../kit/answers.jsx";
 import { EditDiff } from "./edit.jsx";
 
 export function Question({ task, task: { question } }) {
   return (
     <section class="question stack" data-state="waiting" aria-label="Question">
-      <strong>{question.text}</strong>
+      <strong>
+        <Asking question={question} />
+      </strong>
       {(question.detail || question.edits?.length > 0) && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
         <div class="detail stack scroller" tabIndex={0}>

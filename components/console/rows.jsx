@@ -1,11 +1,14 @@
 // Items as rows: a result joins its call, and a sub-agent's work goes inside the call that began it.
+
 import { useEffect, useState } from "preact/hooks";
+import { Explained } from "../kit/explained.jsx";
 import { ICONS } from "../kit/icons.js";
 import { Icon, money, plural } from "../kit/parts.jsx";
 import { moment } from "../kit/time.js";
 import { ansi, inForce } from "./ansi.jsx";
 import { EditDiff } from "./edit.jsx";
 import { Markdown } from "./markdown.jsx";
+import { Decision, Message } from "./said.jsx";
 import { STANDING } from "./window.js";
 
 const ENDINGS = { completed: "Turn ended", aborted: "Turn aborted", rate_limited: "Rate limited" };
@@ -28,7 +31,7 @@ function arrange(items) {
   let colours = {};
   for (const item of items) {
     const siblings = calls.get(item.parent)?.children ?? rows;
-    const call = item.type === "tool_result" && calls.get(item.id);
+    const call = calls.get({ tool_result: item.id, answered: `asked ${item.id}` }[item.type]);
     if (call) call.result = item;
     else if (!STANDING.has(item.type)) {
       const row = { item, children: [], orphan: item.parent && siblings === rows };
@@ -38,6 +41,11 @@ function arrange(items) {
         colours[item.stream] = inForce(row.colours + item.text);
       } else if (item.type === "turn_ended") colours = { stdout: "", stderr: "" };
       if (item.type === "tool_call") calls.set(item.id, row);
+      if (item.question?.kind === "permission") {
+        calls.set(`asked ${item.question.id}`, row);
+        const above = siblings.at(-1)?.item.summary;
+        row.namedAbove = Boolean(above) && item.question.text.endsWith(above);
+      }
       if (item.type === "turn_ended" && siblings.at(-1)?.item.type === "usage")
         row.result = siblings.pop().item;
       siblings.push(row);
@@ -165,7 +173,7 @@ function content(row, found, shared) {
       return <pre class={item.stream}>{[ansi(row.colours + item.text), rest]}</pre>;
     case "message":
       return [
-        item.text.trimEnd(),
+        <Message key="text" text={item.text} found={found} />,
         rest,
         item.attachments?.map((name) => (
           <span key={name} class="attached clip">
@@ -174,7 +182,11 @@ function content(row, found, shared) {
         )),
       ];
     case "asked":
-      return item.question.text;
+      return result ? (
+        <Decision question={item.question} answer={result.text} namedAbove={row.namedAbove} />
+      ) : (
+        item.question.text
+      );
     case "answered":
       return item.text ?? "The question was withdrawn.";
     case "turn_ended": {
@@ -183,7 +195,11 @@ function content(row, found, shared) {
       return (
         <>
           <span>{`${ENDINGS[item.outcome] ?? `Turn ${item.outcome}`} · ${moment(item.at)}${cost}`}</span>
-          {item.error && <p>{item.error}</p>}
+          {item.error && (
+            <div class="error">
+              <Explained cause={item.error} />
+            </div>
+          )}
         </>
       );
     }
@@ -195,8 +211,9 @@ function content(row, found, shared) {
 /** Preact skips a node that it has seen, so only changed rows cost anything. */
 function draw(row, shared) {
   const { item, result, children, orphan, colours } = row;
-  if (item.type === "usage") return null;
   const found = holds(row, shared.found);
+  // A question has a row of its own, so the call that put it says nothing more.
+  if (item.type === "usage" || (item.kind === "ask" && !result?.failed && !found)) return null;
   const before = drawn.get(item);
   const same =
     before &&

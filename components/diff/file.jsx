@@ -48,7 +48,7 @@ function Path({ path, old_path }) {
   );
 }
 
-export function File({ id, file, open, viewed, current, eager, toggle, mark, ...rest }) {
+export function File({ id, file, open, viewed, current, eager, editable, toggle, mark, ...rest }) {
   const link = useLink();
   const element = useRef();
   const near = useNear(element, eager);
@@ -93,10 +93,10 @@ export function File({ id, file, open, viewed, current, eager, toggle, mark, ...
           {!open && comments > 0 && <span class="tag">{plural(comments, "comment")}</span>}
         </button>
         {file.added + file.removed > 0 && <Counts added={file.added} removed={file.removed} />}
-        {new_blob && !file.binary && link.model.route && (
+        {editable && new_blob && !file.binary && link.model.route && (
           <Button
             icon="edit"
-            kind="quiet wide-only"
+            kind="quiet to-editor"
             label="Open in the editor"
             onClick={() => link.navigate({ task: id, view: "files", file: path })}
           />

@@ -14,6 +14,7 @@ export function Footer({ task, diff, comments, children }) {
   const canSend = task.verbs.includes("send");
   const inReview = task.state === "awaiting_review";
   const edited = inReview && diff?.edited;
+  const unsettled = task.error || task.base_conflicts.length > 0 || comments.length > 0;
   const review = () => setSending(canSend);
   useKeys({ R: review });
   const merge = () => link.attempt("task.merge", { ...options, id: task.id, tree: diff.tree });
@@ -23,7 +24,8 @@ export function Footer({ task, diff, comments, children }) {
         <div class="row pending">
           <Icon name="comment" />
           <span class="grow clip">{plural(comments.length, "comment")} not sent yet</span>
-          <Button title="Shift+R" onClick={review}>
+          <Button kind="primary" title="Shift+R" onClick={review}>
+            {" "}
             Send review
           </Button>
         </div>
@@ -43,7 +45,7 @@ export function Footer({ task, diff, comments, children }) {
         {diff && !edited && task.verbs.includes("merge") && (
           <div class="row merge">
             <MergeOptions task={task} diff={diff} options={options} setOptions={setOptions} />
-            <Button kind={task.error ? "" : "primary"} data-shortcut="merge" onClick={merge}>
+            <Button kind={unsettled ? "" : "primary"} data-shortcut="merge" onClick={merge}>
               <span class="clip">Merge into {task.base}</span>
             </Button>
           </div>

@@ -3,6 +3,7 @@ import { useState } from "preact/hooks";
 
 const SIGNS = { added: "+", removed: "−" };
 const SHOWN_CHARACTERS = 2000;
+const MOST_INDENT = 12;
 // Characters that would reorder or hide what a reviewer reads.
 // biome-ignore lint/suspicious/noControlCharactersInRegex: they are what is looked for
 const INVISIBLE = /[\x00-\x08\x0b\x0c\x0e-\x1f\u200b\u202a-\u202e\u2066-\u2069]|\r(?!$)/g;
@@ -34,8 +35,10 @@ function Long({ text }) {
 
 export function Code({ line: [kind, , , spans] }) {
   const long = spans.reduce((sum, [, text]) => sum + text.length, 0) > SHOWN_CHARACTERS;
+  // A wrapped line goes on below its own indentation, so the code keeps its shape.
+  const indent = Math.min(spans[0]?.[1].match(/^ */)[0].length ?? 0, MOST_INDENT);
   return (
-    <code data-sign={SIGNS[kind]}>
+    <code data-sign={SIGNS[kind]} style={indent ? `--hang:${indent + 2}ch` : undefined}>
       {long ? <Long text={spans.map(([, text]) => text).join("")} /> : drawSpans(spans)}
     </code>
   );

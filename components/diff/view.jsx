@@ -115,6 +115,7 @@ function Review({ task, scope, changes, notes, wantedFile }) {
 
   const propsOf = (file) => ({
     id: task.id,
+    editable: task.verbs.includes("discard"),
     first: file === files[0] && first,
     viewed: isViewed(file),
     threads: threadsOf(file),
@@ -147,7 +148,11 @@ function Review({ task, scope, changes, notes, wantedFile }) {
       );
     }
     return scope === "all" ? (
-      <Empty title="No changes" text={`Its files are the same as on ${task.base}.`} />
+      task.verbs.includes("abort") ? (
+        <Empty title="No changes yet" text="They show here as the agent makes them." />
+      ) : (
+        <Empty title="No changes" text={`Its files are the same as on ${task.base}.`} />
+      )
     ) : (
       <Empty title="Nothing in this part" text="Choose All changes to see the rest." />
     );
@@ -178,7 +183,7 @@ function Review({ task, scope, changes, notes, wantedFile }) {
           onClick={toggleWhitespace}
         />
         {width >= SPLIT_PIXELS && (
-          <Tool icon="split" label="Side by side (s)" aria-pressed={split} onClick={toggleSplit} />
+          <Tool icon="sides" label="Side by side (s)" aria-pressed={split} onClick={toggleSplit} />
         )}
         <div class="progress" style={{ scale: `${viewed / (files.length || 1)} 1` }} />
       </div>

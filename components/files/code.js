@@ -89,6 +89,12 @@ export class Code {
         gutter({ class: "changes", markers }),
       ],
     });
+    // A file is mostly opened for what has changed in it.
+    const [first] = this.view.state.field(chunks);
+    if (first?.fromB) {
+      const at = Math.min(first.fromB, this.view.state.doc.length);
+      this.view.dispatch({ effects: EditorView.scrollIntoView(at, { y: "center" }) });
+    }
     LanguageDescription.matchFilename(languages, path.split("/").at(-1))
       ?.load()
       .then((language) => this.set("language", language));

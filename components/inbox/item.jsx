@@ -1,7 +1,8 @@
 import { useState } from "preact/hooks";
-import { invitation, Options, useAnswers } from "../kit/answers.jsx";
+import { Asking, invitation, Options, useAnswers } from "../kit/answers.jsx";
 import { useDraft } from "../kit/draft.js";
-import { Cost, Elapsed, Hazards } from "../kit/facts.jsx";
+import { Explained } from "../kit/explained.jsx";
+import { agentOf, Cost, Elapsed, Hazards } from "../kit/facts.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Counts, capitalised, plural, StateLabel } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
@@ -76,6 +77,16 @@ function OfRun({ task }) {
   );
 }
 
+function OfSpec({ task }) {
+  const link = useLink();
+  const open = () => link.navigate({ screen: "teams", spec: task.spec, task: null });
+  return (
+    <button type="button" class="clip link" onClick={open}>
+      Its spec
+    </button>
+  );
+}
+
 function Decisions({ task, reason, open }) {
   const link = useLink();
   if (task.question) return <Answers key={task.question.id} task={task} />;
@@ -83,15 +94,15 @@ function Decisions({ task, reason, open }) {
     const compare = () => link.navigate({ screen: "inbox", task: task.id, dialog: "attempts" });
     return (
       <>
+        <Hazards task={task} />
         <Button kind="option" onClick={open}>
           Review changes
         </Button>
         {task.rivals.length > 0 && (
           <Button kind="option" onClick={compare}>
-            Compare {task.rivals.length + 1} attempts
+            Compare {task.rivals.length + 1} attempts{" "}
           </Button>
         )}
-        <Hazards task={task} />
       </>
     );
   }
@@ -115,7 +126,7 @@ function Decisions({ task, reason, open }) {
 
 export function Item({ item: { task, reason, blocks }, selected, many }) {
   const open = useOpen(task);
-  const text = task.question?.text ?? task.error;
+
   return (
     <article class="card item" data-state={task.state} aria-current={selected || undefined}>
       <div class="row meta">
@@ -123,7 +134,9 @@ export function Item({ item: { task, reason, blocks }, selected, many }) {
           {LABELS[task.state] ?? LABELS[reason] ?? capitalised(reason)}
         </StateLabel>
         {many && <span class="clip">{task.workspace}</span>}
-        {task.step && <OfRun task={task} />}
+        {task.rivals.length > 0 && <span class="clip">{agentOf(task)}</span>}
+        {task.step && task.run && <OfRun task={task} />}
+        {task.spec && <OfSpec task={task} />}
         {blocks > 0 && <span class="tag">Blocks {plural(blocks, "task")}</span>}
         <span class="grow" />
         {task.files_changed > 0 && <Counts added={task.lines_added} removed={task.lines_removed} />}
@@ -133,7 +146,17 @@ export function Item({ item: { task, reason, blocks }, selected, many }) {
       <button type="button" class="open clip" onClick={open}>
         {task.title}
       </button>
-      {text && <p class={task.question ? "text" : "text muted"}>{text}</p>}
+      {task.question ? (
+        <p class="text">
+          <Asking question={task.question} />
+        </p>
+      ) : (
+        task.error && (
+          <div class="text muted">
+            <Explained cause={task.error} />
+          </div>
+        )
+      )}
       {task.question?.detail && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
         <pre tabIndex={0}>{task.question.detail}</pre>

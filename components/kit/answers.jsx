@@ -16,6 +16,19 @@ export function useAnswers({ id, question }) {
   };
 }
 
+/** What a permission is about, such as a command, is set apart so that it can be read exactly. */
+export function Asking({ question: { kind, text } }) {
+  const cut = kind === "permission" ? text.indexOf(": ") : -1;
+  return cut < 0 ? (
+    text
+  ) : (
+    <>
+      {text.slice(0, cut + 2)}
+      <code>{text.slice(cut + 2)}</code>
+    </>
+  );
+}
+
 /** A button for each option. With `keyed`, each shows the digit that presses it. */
 export function Options({ task, task: { question }, keyed }) {
   const { choose } = useAnswers(task);

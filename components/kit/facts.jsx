@@ -1,6 +1,6 @@
 // Facts about a task that its header, its card and the inbox all show.
 import { useElapsed } from "./hooks.js";
-import { capitalised, money, plural } from "./parts.jsx";
+import { capitalised, money, plural, Tag } from "./parts.jsx";
 
 export const agentOf = (task) =>
   [task.agent ?? task.runtime, task.model, task.runs_on && `on ${task.runs_on}`]
@@ -27,9 +27,9 @@ export function Hazards({
   return (
     <>
       {clash && (
-        <span class="tag clip clash" style={{ "--tone": "var(--orange)" }}>
+        <Tag kind="clip clash" tone="orange">
           {clash}
-        </span>
+        </Tag>
       )}
       {risk && risk !== "LOW" && state !== "merged" && (
         <span class="tag clip" data-risk={risk}>
@@ -42,7 +42,7 @@ export function Hazards({
 
 export const Silence = ({ task: { silent_since: since } }) =>
   since > 0 && (
-    <span class="tag" style={{ "--tone": "var(--orange)" }}>
+    <Tag tone="orange">
       Silent for <Elapsed since={since} />
-    </span>
+    </Tag>
   );

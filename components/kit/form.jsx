@@ -1,6 +1,6 @@
 // Form controls, and the dialog that submits them.
 
-import { useRef, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useLink } from "./mount.jsx";
 import { Button, Dialog, Problem } from "./parts.jsx";
 
@@ -59,19 +59,48 @@ export const Checkbox = ({ onChange, children, ...rest }) => (
   </label>
 );
 
-/** A choice of one among a few, all in sight. An option is a name, or [value, label]. */
-export const Segments = ({ label, options, value, onChange }) => (
-  <fieldset class="segments" aria-label={label}>
-    {options.map((option) => {
-      const [key, name] = Array.isArray(option) ? option : [option, option];
-      return (
-        <Button key={key} kind="quiet" aria-pressed={key === value} onClick={() => onChange(key)}>
-          {name}
-        </Button>
-      );
-    })}
-  </fieldset>
-);
+/** A choice of one among a few, in a row. An option is a name, or [value, label]. */
+export function Segments({ label, options, value, onChange }) {
+  const strip = useRef();
+  useLayoutEffect(() => {
+    const { offsetLeft = 0, offsetWidth = 0 } =
+      strip.current.querySelector("[aria-pressed=true]") ?? {};
+    strip.current.scrollLeft = offsetLeft - (strip.current.clientWidth - offsetWidth) / 2;
+  }, [value]);
+  return (
+    <fieldset class="segments sideways" aria-label={label} ref={strip}>
+      {options.map((option) => {
+        const [key, name] = Array.isArray(option) ? option : [option, option];
+        return (
+          <Button key={key} kind="quiet" aria-pressed={key === value} onClick={() => onChange(key)}>
+            {name}
+          </Button>
+        );
+      })}
+    </fieldset>
+  );
+}
+
+/** Fields that are drawn once they are first unfolded. At a dialog's foot they scroll into sight. */
+export function More({ title, about, children }) {
+  const [opened, setOpened] = useState(0);
+  const details = useRef();
+  useLayoutEffect(() => {
+    if (opened) details.current.scrollIntoView({ block: "nearest" });
+  }, [opened]);
+  return (
+    <details
+      class="more"
+      ref={details}
+      onToggle={({ target }) => target.open && setOpened(opened + 1)}
+    >
+      <summary>
+        {title} {about && <span class="hint">{about}</span>}
+      </summary>
+      {opened > 0 && <div class="stack">{children}</div>}
+    </details>
+  );
+}
 
 /**
  * `onSubmit` gets the fields that have a name. When its promise is

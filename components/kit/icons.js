@@ -15,6 +15,7 @@ export const ICONS = {
   plus: "M12 5v14M5 12h14",
   search: "M11 4a7 7 0 100 14 7 7 0 000-14zM16 16l4 4",
   send: "M12 19V5M6 11l6-6 6 6",
+  sides: "M3 7h7M3 12h7M3 17h7M14 7h7M14 12h7M14 17h7",
   split: "M4 5h16v14H4zM12 5v14",
   up: "M6 14l6-6 6 6",
   whitespace: "M17 4v16M13 4v16M19 4h-9a4 4 0 000 8h3",

@@ -1,6 +1,8 @@
 // Ties a Preact view to its Python component.
+
 import { createContext, render } from "preact";
 import { useContext, useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Explained } from "./explained.jsx";
 import kitCss from "./kit.css";
 import theme from "./theme.css";
 
@@ -109,7 +111,7 @@ function Toast() {
     toast && (
       <div class="toast" role="alert">
         <div>
-          <strong>{toast.cause}</strong> {toast.remedy}
+          <Explained {...toast} />
         </div>
         <button type="button" class="button quiet" onClick={() => setToast()}>
           Close

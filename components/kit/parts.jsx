@@ -1,5 +1,7 @@
 // Small pieces that all views share.
+
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Explained } from "./explained.jsx";
 import { ICONS } from "./icons.js";
 import { useLink } from "./mount.jsx";
 
@@ -15,6 +17,12 @@ export const capitalised = (word) => word[0].toUpperCase() + word.slice(1).repla
 export const StateLabel = ({ state, children }) => (
   <span class="state" data-state={state}>
     {children ?? STATE_LABELS[state] ?? capitalised(state)}
+  </span>
+);
+
+export const Tag = ({ tone = "muted", kind = "", children }) => (
+  <span class={`tag ${kind}`} style={{ "--tone": `var(--${tone})` }}>
+    {children}
   </span>
 );
 
@@ -100,10 +108,12 @@ export const Loading = () => (
   </div>
 );
 
+export const Pending = ({ error }) => (error ? <Failed error={error} /> : <Loading />);
+
 export const Problem = ({ error }) =>
   error && (
     <div class="callout" role="alert">
-      {error.cause} {error.remedy}
+      <Explained {...error} />
     </div>
   );
 

@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useState } from "preact/hooks";
 import { Checkbox, Segments, Select } from "../kit/form.jsx";
 import { duration } from "../kit/hooks.js";
 import { useLink } from "../kit/mount.jsx";
@@ -6,13 +6,13 @@ import {
   Button,
   capitalised,
   Empty,
-  Failed,
-  Loading,
   PageHead,
+  Pending,
   Problem,
   plural,
+  Tag,
 } from "../kit/parts.jsx";
-import { useQuery } from "../kit/query.js";
+import { useQuery, useSteadyQuery } from "../kit/query.js";
 import { moment } from "../kit/time.js";
 import { Stores } from "./stores.jsx";
 
@@ -23,17 +23,9 @@ const TYPING_MS = 200;
 const [PAGE, MOST] = [20, 500];
 const TONES = { blocking: "red", medium: "amber" };
 
-/** As useQuery, but the last result stays while the next one is read. */
-function useSteadyQuery(operation, fields) {
-  const last = useRef({});
-  const result = useQuery(operation, fields, "memory");
-  if (result.data || result.error) last.current = result;
-  return last.current;
-}
-
 const Figure = ({ title, value, note }) => (
-  <section class="card" aria-label={title}>
-    <h2 class="muted">{title}</h2>
+  <section class="card measure" aria-label={title}>
+    <h2>{title}</h2>
     <p class="figure numbers clip">{value}</p>
     <p class="hint">{note}</p>
   </section>
@@ -49,7 +41,11 @@ function Figures({ figures, figures: { roles, cycle_seconds, bottleneck } }) {
       <Figure
         title="Cycle time"
         value={cycle_seconds === null ? "–" : duration(cycle_seconds)}
-        note={`The median of ${plural(figures.finished, "finished spec")}`}
+        note={
+          figures.finished
+            ? `The median of ${plural(figures.finished, "finished spec")}`
+            : "No spec has finished yet"
+        }
       />
       <Figure
         title="Rejection rate"
@@ -61,7 +57,7 @@ function Figures({ figures, figures: { roles, cycle_seconds, bottleneck } }) {
         value={capitalised(bottleneck)}
         note={`${percent(slowest.seconds / total)} of all the time`}
       />
-      <section class="card by-role" aria-label="By role">
+      <section class="card tabular by-role" aria-label="By role">
         <table>
           <thead>
             <tr>
@@ -108,9 +104,9 @@ function Episode({ episode, episode: { task, files } }) {
         <span class="clip">
           {capitalised(episode.role)} → {episode.target}
         </span>
-        <span class="tag clip" style={episode.rejected ? "--tone: var(--red)" : ""}>
-          {capitalised(episode.outcome || "unknown")}
-        </span>
+        <Tag kind="clip" tone={episode.rejected ? "red" : "muted"}>
+          {episode.rejected ? "Rejected" : capitalised(episode.outcome || "unknown")}
+        </Tag>
         <span class="grow" />
         {task && (
           <Button
@@ -124,10 +120,7 @@ function Episode({ episode, episode: { task, files } }) {
       <p class="summary">{episode.summary}</p>
       {episode.findings.map(({ severity, text }) => (
         <p key={text} class="finding">
-          <span class="tag" style={{ "--tone": `var(--${TONES[severity] ?? "muted"})` }}>
-            {severity}
-          </span>{" "}
-          {text}
+          <Tag tone={TONES[severity]}>{capitalised(severity)}</Tag> {text}
         </p>
       ))}
       <p class="hint clip" title={files.join("\n")}>
@@ -147,11 +140,11 @@ function Search({ workspace, byMeaning }) {
   }, [typed]);
   const { by, ...fields } = asked;
   const meaning = byMeaning && by === "Meaning";
-  const { data: episodes, error } = useSteadyQuery("memory.search", {
-    ...fields,
-    meaning,
-    workspace,
-  });
+  const { data: episodes, error } = useSteadyQuery(
+    "memory.search",
+    { ...fields, meaning, workspace },
+    "memory",
+  );
   return (
     <section class="stack" aria-label="Handoffs">
       <div class="row wrap">
@@ -201,28 +194,28 @@ export default function Memory() {
   const workspace = only || null;
   const { data: workspaces = [] } = useQuery("workspace.list", {}, "workspaces");
   const { data: status, error } = useQuery("memory.show", {}, "memory");
-  const figures = useSteadyQuery("memory.stats", { workspace, days });
-  if (!status) return error ? <Failed error={error} /> : <Loading />;
+  const figures = useSteadyQuery("memory.stats", { workspace, days }, "memory");
+  if (!status) return <Pending error={error} />;
   return (
     <div class="page">
       <PageHead title="Memory" about="What your teams have handed each other.">
-        <div class="row">
-          {workspaces.length > 1 && (
-            <Select
-              aria-label="Workspace"
-              options={[["", "All workspaces"], ...workspaces.map(({ name }) => name)]}
-              value={only}
-              onChange={({ target }) => setOnly(target.value)}
-            />
-          )}
+        {workspaces.length > 1 && (
           <Select
-            aria-label="Period"
-            options={PERIODS}
-            value={days}
-            onChange={({ target }) => setDays(+target.value)}
+            kind="snug"
+            aria-label="Workspace"
+            options={[["", "All workspaces"], ...workspaces.map(({ name }) => name)]}
+            value={only}
+            onChange={({ target }) => setOnly(target.value)}
           />
-          <Button onClick={() => setSettingUp(true)}>Set up</Button>
-        </div>
+        )}
+        <Select
+          kind="snug"
+          aria-label="Period"
+          options={PERIODS}
+          value={days}
+          onChange={({ target }) => setDays(+target.value)}
+        />
+        <Button onClick={() => setSettingUp(true)}>Set up</Button>
       </PageHead>
       <div class="stack">
         {status.stores.map(({ store, behind, problem }) => (

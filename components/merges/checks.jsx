@@ -4,16 +4,8 @@ import { duration } from "../kit/hooks.js";
 import { Icon, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 
-export const CHECKS_CSS = `
-.check summary { display: flex; align-items: center; gap: 8px; min-height: 28px; cursor: pointer; list-style: none }
-.check .icon { color: var(--red) }
-.check.passed .icon { color: var(--green) }
-.check.stale .icon { color: var(--muted) }
-.check small { flex: none; font-size: 12px }
-.check pre { max-height: 240px; margin: 2px 0 8px; padding: 8px 10px; overflow: auto; border-radius: var(--radius); background: var(--sunken) }`;
-
-export const short = (commit) => commit.slice(0, 7);
-export const name = (person) => person.split(" <")[0];
+const short = (commit) => commit.slice(0, 7);
+const name = (person) => person.split(" <")[0];
 
 function Output({ result }) {
   const { data, error } = useQuery("check.output", { run: result.run });

@@ -1,15 +1,15 @@
 import { useState } from "preact/hooks";
+import { Explained } from "../kit/explained.jsx";
 import { Hazards } from "../kit/facts.jsx";
 import { Checkbox } from "../kit/form.jsx";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { Button, Counts, Failed, Loading, money, PageHead, plural } from "../kit/parts.jsx";
+import { Button, Counts, money, PageHead, Pending, plural, Tag } from "../kit/parts.jsx";
 import { moment } from "../kit/time.js";
 import { WorkspaceSwitch } from "../kit/workspace.jsx";
-import { CHECKS_CSS, Check, story } from "./checks.jsx";
+import { Check, story } from "./checks.jsx";
 import { Revert } from "./revert.jsx";
-import own from "./view.css";
 
-export const css = own + CHECKS_CSS;
+export { default as css } from "./view.css";
 
 function Title({ id, children }) {
   const link = useLink();
@@ -55,15 +55,19 @@ function Ready({ tasks }) {
                 {!task.error &&
                   task.checks.length > 0 &&
                   task.checks.every((c) => c.commit === task.head) && (
-                    <span class="tag" style={`--tone: var(--${passes(task) ? "green" : "red"})`}>
+                    <Tag tone={passes(task) ? "green" : "red"}>
                       {passes(task) ? "Checked" : "Check failed"}
-                    </span>
+                    </Tag>
                   )}
                 <Hazards task={task} />
               </div>
               <Counts added={task.lines_added} removed={task.lines_removed} />
             </div>
-            {task.error && <div class="callout">{task.error}</div>}
+            {task.error && (
+              <div class="callout">
+                <Explained cause={task.error} />
+              </div>
+            )}
           </div>
         ))}
         <div class="item row wrap">
@@ -138,7 +142,7 @@ export default function Merges() {
   const link = useLink();
   const workspace = useParam("workspace");
   const { waiting, history, failed } = usePushed();
-  if (!(waiting && history)) return failed ? <Failed error={failed} /> : <Loading />;
+  if (!(waiting && history)) return <Pending error={failed} />;
   return (
     <div class="page merges">
       <PageHead title="Merges">

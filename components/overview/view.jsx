@@ -2,7 +2,7 @@ import { useLayoutEffect, useRef } from "preact/hooks";
 import { Select } from "../kit/form.jsx";
 import { duration, useColours } from "../kit/hooks.js";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { Empty, Failed, Loading, money, PageHead, plural, Slot } from "../kit/parts.jsx";
+import { Empty, Failed, money, PageHead, Pending, plural, Slot } from "../kit/parts.jsx";
 import { fillDaily, fillOutcomes, OUTCOMES, unitFor } from "./fill.js";
 
 export { default as css } from "./view.css";
@@ -18,7 +18,7 @@ function Chart({ index, title, figure, note, fill, data, children }) {
     fill(model.plots[index], colour);
   }, [data, colour]);
   return (
-    <section class="card chart" ref={card} aria-label={title}>
+    <section class="card measure chart" ref={card} aria-label={title}>
       <h2>{title}</h2>
       <p class="figure numbers">{figure}</p>
       <p class="muted note row wrap">{note ?? children}</p>
@@ -40,7 +40,7 @@ function Agents({ agents }) {
   ];
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
-    <section class="card agents" aria-label="By agent and model" tabIndex={0}>
+    <section class="card tabular agents" aria-label="By agent and model" tabIndex={0}>
       <table>
         <thead>
           <tr>
@@ -100,7 +100,7 @@ function Charts({ overview, overview: { total, days, agents } }) {
         index={3}
         data={overview}
         title="Outcomes"
-        figure={`${total.merged} of ${total.tasks} merged`}
+        figure={`${total.merged} of ${total.tasks} merged or done`}
         fill={(plot, colour) => fillOutcomes(plot, agents, colour)}
       >
         {OUTCOMES.map(([key, word, tone]) => (
@@ -134,7 +134,7 @@ export default function Overview() {
   const { model } = useLink();
   const { page, failed } = usePushed();
   const [days, only] = [useParam("days"), useParam("only")];
-  if (!page) return failed ? <Failed error={failed} /> : <Loading />;
+  if (!page) return <Pending error={failed} />;
   const set = (name, parse) => (event) => {
     model[name] = parse(event.target.value);
   };

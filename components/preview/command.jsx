@@ -3,9 +3,8 @@ import { Field } from "../kit/parts.jsx";
 export const RunCommand = (props) => (
   <Field label="Run command, for previews">
     <input
-      class="input"
+      class="input code"
       name="run"
-      style="font-family:var(--mono)"
       placeholder="npm run dev -- --port $PORT"
       autocapitalize="off"
       spellcheck={false}

@@ -44,6 +44,7 @@ const FIELDS = {
   coverage: "Least coverage (%)",
   deploy: "Deploy",
   source: "Source folders",
+  setup: "Set-up",
 };
 const NUMBERS = ["roles", "coverage"];
 
@@ -174,7 +175,7 @@ function SetupDialog({ workspace, verb, onClose }) {
         <div class="team-setup stack">
           {plan.answers && (
             <Answers
-              detected={plan.answers}
+              detected={{ ...plan.answers, setup: plan.commands["set-up"] ?? "" }}
               undetected={plan.undetected}
               given={given}
               onChange={setGiven}

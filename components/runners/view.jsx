@@ -6,10 +6,9 @@ import {
   ConfirmButton,
   Dialog,
   Empty,
-  Failed,
   Field,
-  Loading,
   PageHead,
+  Pending,
   plural,
   StateLabel,
 } from "../kit/parts.jsx";
@@ -165,7 +164,7 @@ export default function Runners() {
   const { page, failed } = usePushed();
   const [naming, setNaming] = useState(false);
   const [added, setAdded] = useState();
-  if (!page) return failed ? <Failed error={failed} /> : <Loading />;
+  if (!page) return <Pending error={failed} />;
   const add = ({ name }) => link.call("runner.add", { name: name.trim() }).then(setAdded);
   return (
     <div class="page">

@@ -1,8 +1,8 @@
-import { useState } from "preact/hooks";
+import { useRef, useState } from "preact/hooks";
 import { Select } from "../kit/form.jsx";
 import { duration } from "../kit/hooks.js";
 import { Button, capitalised, Empty, money, PageHead, Problem } from "../kit/parts.jsx";
-import { useQuery } from "../kit/query.js";
+import { useQuery, useSteadyQuery } from "../kit/query.js";
 import { moment } from "../kit/time.js";
 import { Status } from "./parts.jsx";
 
@@ -47,16 +47,15 @@ function Row({ run, onOpen }) {
 
 export function RunList({ go }) {
   const [filter, setFilter] = useState({ search: "", limit: PAGE });
-  const [shown, setShown] = useState();
+
   const set = (name) => (value) => setFilter({ ...filter, [name]: value });
   const query = { ...filter, state: filter.state ? [filter.state] : [], brief: true };
-  const { data, error } = useQuery("run.list", query, "runs");
+  const { data: shown, error } = useSteadyQuery("run.list", query, "runs");
   const { data: workspaces = [] } = useQuery("workspace.list");
-  const [names, setNames] = useState([]);
-  if (data && data !== shown) {
-    setShown(data);
-    setNames([...new Set([...names, ...data.map((run) => run.workflow)])].sort());
-  }
+  // A filter must not take the other workflows out of its own choices.
+  const seen = useRef(new Set()).current;
+  for (const run of shown ?? []) seen.add(run.workflow);
+  const names = [...seen].sort();
   if (shown && !names.length) {
     return (
       <Empty title="No runs yet" text="A run takes one workflow's steps from start to finish.">

@@ -1,5 +1,5 @@
 // What the views of runs and of workflows share.
-import { capitalised } from "../kit/parts.jsx";
+import { capitalised, StateLabel } from "../kit/parts.jsx";
 
 export { default as partsCss } from "./parts.css";
 
@@ -8,7 +8,5 @@ const LABELS = { todo: "To do", waiting: "Needs you", idle: "Stopped" };
 export const look = (state) => LOOKS[state] ?? state;
 
 export const Status = ({ state }) => (
-  <span class="state" data-state={look(state)}>
-    {LABELS[state] ?? capitalised(state)}
-  </span>
+  <StateLabel state={look(state)}>{LABELS[state] ?? capitalised(state)}</StateLabel>
 );

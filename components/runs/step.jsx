@@ -1,6 +1,8 @@
 // One step of a run: what it was told, what it said, and what can be done about it.
+
 import { useEffect, useState } from "preact/hooks";
 import { useDraft } from "../kit/draft.js";
+import { Explained } from "../kit/explained.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Button, ConfirmButton, money } from "../kit/parts.jsx";
 import { Status } from "./parts.jsx";
@@ -60,6 +62,27 @@ function Decision({ run, step }) {
   );
 }
 
+/** What an approval is about: the work of the steps that it follows. */
+function Before({ run, step, open }) {
+  const earlier = run.steps.filter(
+    ({ id, type, task_id }) => step.depends_on.includes(id) && type === "agent" && task_id,
+  );
+  return earlier.map(({ id, name, output, task_id }) => (
+    <section key={id} class="card lines" aria-label={`From ${name}`}>
+      <div class="row">
+        <h3 class="clip grow">{name}</h3>
+        <Button kind="quiet" onClick={open(task_id, "console")}>
+          Console
+        </Button>
+        <Button kind="quiet" onClick={open(task_id, "diff")}>
+          Diff
+        </Button>
+      </div>
+      <p class="muted excerpt">{output}</p>
+    </section>
+  ));
+}
+
 function FollowUp({ run, step }) {
   const link = useLink();
   const [text, setText] = useDraft(`follow-up.${run.id}.${step.id}`);
@@ -117,9 +140,10 @@ export function StepPanel({ run, step, go }) {
         <p class="muted small">{facts.filter(Boolean).join(" · ")}</p>
       </div>
       {step.question && <Decision run={run} step={step} />}
+      {step.question && step.type === "approval" && <Before {...{ run, step, open }} />}
       {step.error && (
         <div class="callout" data-state={step.state}>
-          {step.error}
+          <Explained cause={step.error} />
         </div>
       )}
       {step.warnings.map((warning) => (
@@ -137,6 +161,7 @@ export function StepPanel({ run, step, go }) {
         {works && <Button onClick={open(step.task_id, "diff")}>Diff</Button>}
         {step.state !== "todo" && !step.question && (
           <ConfirmButton
+            kind=""
             question={`Rerun from “${step.name}”?`}
             detail="It and the steps after it start afresh. What they did leaves the run's result."
             onConfirm={() => link.attempt("run.rerun", { id: run.id, step: step.id })}

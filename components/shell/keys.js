@@ -23,11 +23,13 @@ function focusSoon(root, ...selectors) {
 }
 
 /** Opens the task that needs a person next, or with -1 the one before. */
-export async function stepThrough(link, { route, navigate }, by) {
+export async function stepThrough(link, { route, screen, navigate }, by) {
   const { items } = await link.call("inbox.list", { limit: 500 });
   const here = items.findIndex(({ task }) => task.id === route.task);
   const { task } = items.at(here < 0 ? 0 : (here + by) % items.length) ?? {};
-  if (task) navigate({ task: task.id, view: viewFor(task) });
+  // Only the board and the inbox have anything to say beside it.
+  const beside = screen === "board" ? {} : { screen: "inbox" };
+  if (task) navigate({ ...beside, task: task.id, view: viewFor(task) });
   else navigate({ screen: "inbox", task: null, view: null });
 }
 

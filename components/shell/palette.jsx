@@ -1,6 +1,8 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { usePhone } from "../kit/hooks.js";
 import { useLink } from "../kit/mount.jsx";
 import { Dialog, Icon, StateLabel } from "../kit/parts.jsx";
+import { useAnswer } from "../kit/query.js";
 import { viewFor } from "../kit/verbs.jsx";
 import { deepQuery } from "./panes.jsx";
 
@@ -16,21 +18,6 @@ function buttonsOn(root) {
   return [...new Map(named)].map(([title, button]) => ({ title, run: () => button.click() }));
 }
 
-/** The answer to `ask(query)`. While it is awaited, the previous one. */
-function useAnswer(query, ask, delay) {
-  const [answer, setAnswer] = useState({ found: [] });
-  useEffect(() => {
-    let live = true;
-    const settle = (found, error) => live && setAnswer({ query, found, error });
-    const timer = setTimeout(() => ask(query).then(settle, (error) => settle([], error)), delay);
-    return () => {
-      live = false;
-      clearTimeout(timer);
-    };
-  }, [query]);
-  return { ...answer, stale: answer.query !== query };
-}
-
 export function Palette({ commands, navigate, onClose }) {
   const link = useLink();
   const [query, setQuery] = useState("");
@@ -38,6 +25,7 @@ export function Palette({ commands, navigate, onClose }) {
   const [entered, setEntered] = useState(false);
   const [buttons] = useState(() => buttonsOn(link.el));
   const list = useRef();
+  const lead = usePhone() ? 8 : 28; // characters before a match, which must itself stay in sight
   const tasks = useAnswer(query, (text) => link.act("find", text), 0);
   const search = async (text) =>
     text.trim().length < 3 ? [] : (await link.call("log.search", { query: text, limit: 8 })).hits;
@@ -55,16 +43,16 @@ export function Palette({ commands, navigate, onClose }) {
       section: "Actions",
       aside: action.key && <kbd>{keyName(action.key)}</kbd>,
     })),
-    ...tasks.found.map((task) => ({
+    ...(tasks.data ?? []).map((task) => ({
       section: "Tasks",
       title: task.title,
       aside: <StateLabel state={task.state} />,
       run: () => navigate({ task: task.id, view: viewFor(task) }),
     })),
-    ...(hits.stale ? [] : hits.found).map((hit) => ({
+    ...((!hits.stale && hits.data) || []).map((hit) => ({
       section: "In transcripts",
       title: [
-        hit.before.replace(/^.+(.{28})$/s, "…$1"),
+        hit.before.length > lead ? `…${hit.before.slice(-lead)}` : hit.before,
         <mark key="match">{hit.match}</mark>,
         hit.after,
       ],

@@ -1,12 +1,11 @@
 // The menu: a rail at a desk; a drawer, a top bar and a bottom bar on a phone.
 import { Button, Icon } from "../kit/parts.jsx";
 
-const PAGE_ICON = "M4 5h16v14H4zM4 9h16";
 const FOLD = "M4 5h16v14H4zM9.500 5v14";
 /** The orders at which groups begin: the work, what automates it, tools, and iwf itself at the foot. */
 const GROUPS = [-Infinity, 10, 20, 70];
 
-export const ScreenIcon = ({ screen }) => <Icon path={screen.icon || PAGE_ICON} />;
+export const ScreenIcon = ({ screen }) => <Icon path={screen.icon} />;
 
 const Entry = ({ title, current, count, hint, onClick, children }) => (
   <button

@@ -3,6 +3,7 @@
 import TaskActions from "additions:task_actions";
 import TaskNotes from "additions:task_notes";
 import { useState } from "preact/hooks";
+import { Explained } from "../kit/explained.jsx";
 import { agentOf, Cost } from "../kit/facts.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { Button, Counts, Empty, Loading, StateLabel } from "../kit/parts.jsx";
@@ -102,7 +103,7 @@ function Header({ task, phone, reviewing, nextStep, close }) {
       {(task.error || task.waits_for) && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
         <div class="callout" tabIndex={0}>
-          {task.error ?? task.waits_for}
+          <Explained cause={task.error ?? task.waits_for} />
         </div>
       )}
       <TaskNotes task={task} />

@@ -39,9 +39,13 @@ function useShowing(link, bench, workspace, dialog) {
   }, [workspace, remember]);
   const front = (layout) => groupsOf(layout).map(({ active }) => active);
   const viewsIn = (tab) => front(bench.inner).map((view) => [tab, view, bench.taskIn(tab)]);
-  const showing = [...front(bench.outer), dialog]
-    .filter(Boolean)
-    .flatMap((tab) => (isTask(tab) && tab !== dialog ? viewsIn(tab) : [["", tab, null]]));
+  const screen = (key) => [["", key, null]];
+  const showing = [
+    ...front(bench.outer)
+      .filter(Boolean)
+      .flatMap((tab) => (isTask(tab) ? viewsIn(tab) : screen(tab))),
+    ...(dialog ? screen(dialog) : []),
+  ];
   const tabs = tabsOf(bench.outer).filter(isTask);
   const taskTabs = Object.fromEntries(tabs.map((tab) => [tab, bench.taskIn(tab)]));
   const wanted = JSON.stringify({ route: bench.route, showing, taskTabs, lastWorkspace });

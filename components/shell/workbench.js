@@ -8,6 +8,7 @@ import * as tiles from "./tiles.js";
 export const isTask = (tab) => tab === "task" || tab.startsWith("task:");
 const address = () => Object.fromEntries(new URLSearchParams(location.search));
 const isBench = (bench) => tiles.isLayout(bench.outer) && tiles.isLayout(bench.inner);
+const EARLIER_SCREENS = 3;
 const FIRST = { outer: tiles.group(["inbox", "board"], "board"), inner: tiles.group([]) };
 
 /** What belongs to one dialog or one task must not outlive it. */
@@ -21,6 +22,17 @@ function changed(route, changes) {
   const kept = Object.entries(route).filter(([name]) => !stale.includes(name));
   const parts = Object.entries({ ...Object.fromEntries(kept), ...changes });
   return Object.fromEntries(parts.filter(([, value]) => value || value === 0));
+}
+
+/** The menu reaches every screen, so those opened long ago give way before the strip overflows. */
+function withScreen(outer, screen) {
+  const beside = tiles.tabsOf(outer).find((tab) => !isTask(tab));
+  const opened = tiles.placed(outer, screen, { beside });
+  const lasting = [...FIRST.outer.tabs, screen];
+  const passing = tiles
+    .groupWith(opened, screen)
+    .tabs.filter((tab) => !isTask(tab) && !lasting.includes(tab));
+  return passing.slice(0, -EARLIER_SCREENS).reduce(tiles.without, opened);
 }
 
 function withTask(outer, route) {
@@ -59,9 +71,8 @@ export function useWorkbench(offered, phone, tasks) {
       inner = tiles.shown(inner, viewOf(route));
     }
     const screen = screenOf(route);
-    if (!tiles.groupWith(outer, screen)) {
-      outer = tiles.placed(outer, screen, { beside: tiles.tabsOf(outer).find((t) => !isTask(t)) });
-    } else if (parts.includes("screen")) outer = tiles.shown(outer, screen);
+    if (!tiles.groupWith(outer, screen)) outer = withScreen(outer, screen);
+    else if (parts.includes("screen")) outer = tiles.shown(outer, screen);
     if (parts.includes("task") || parts.includes("view")) {
       outer = withTask(outer, route);
       inner = tiles.shown(inner, viewOf(route));

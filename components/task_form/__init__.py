@@ -53,7 +53,8 @@ class TaskForm(View):
         edited = self.task_id if route.get("form") == "edit" else None
         after = route.get("after", "").split(",")
         tasks = await self.ask(ListTasks(workspace))
-        others = [task for task in reversed(tasks) if task.state is not State.DISCARDED]
+        # A step of a run or a turn of a spec is no task of the board's.
+        others = [t for t in reversed(tasks) if t.state is not State.DISCARDED and t.step is None]
         others.sort(key=lambda task: task.id not in after)
         return {
             "branches": await self.ask(ListBranches(workspace)),

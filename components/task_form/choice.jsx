@@ -1,12 +1,12 @@
 // The fields that choose an agent, shared by the task form, hand-over and saved agents.
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { Select, useForm } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { capitalised, Field } from "../kit/parts.jsx";
-import { useQuery } from "../kit/query.js";
+import { useAnswer, useQuery } from "../kit/query.js";
 import { RunnerField } from "../runners/field.jsx";
 
-const PERMISSIONS = {
+export const PERMISSIONS = {
   plan: "Plan only",
   ask: "Ask for everything",
   edits: "Edit files, ask for the rest",
@@ -171,22 +171,9 @@ export function ExtraFields({ choice, agents, library }) {
 /** What the engine would run for these fields: {command, warnings}, or {error}. */
 export function usePreview(fields) {
   const link = useLink();
-  const key = JSON.stringify(fields);
-  const [preview, setPreview] = useState();
-  const first = !preview;
-  useEffect(() => {
-    let live = true;
-    const ask = async () => {
-      const reply = await link.call("agent.preview", JSON.parse(key)).catch((error) => ({ error }));
-      if (live) setPreview(reply);
-    };
-    const timer = setTimeout(ask, first ? 0 : TYPING_MS);
-    return () => {
-      live = false;
-      clearTimeout(timer);
-    };
-  }, [link, key]);
-  return preview ?? {};
+  const ask = () => link.call("agent.preview", fields);
+  const { data, error } = useAnswer(JSON.stringify(fields), ask, TYPING_MS);
+  return data ?? { error };
 }
 
 // What this machine lacks is no matter to a task that runs on another.
@@ -211,7 +198,8 @@ export const ExactCommand = ({ preview: { command, error } }) => (
 /** The agent, and what its runtime lets one choose. */
 export const AgentFields = ({ choice, preview, ...rest }) => (
   <>
-    <div class="fields narrow">
+    <div class="fields">
+      {" "}
       <AgentField choice={choice} {...rest} />
       <PermissionsField choice={choice} />
     </div>

@@ -17,11 +17,15 @@ export const SandboxSwitch = (props) => (
   </Checkbox>
 );
 
-/** The limits as numbers. `ifEmpty(name)` stands in for a field that was left empty. */
-export function limitsIn(values, ifEmpty = () => null) {
-  const number = (name) => ((values[name] ?? "") === "" ? ifEmpty(name) : +values[name]);
-  return Object.fromEntries(Object.keys(LIMITS).map((name) => [name, number(name)]));
-}
+const isEmpty = (value) => (value ?? "") === "";
+
+export const limitsIn = (values) =>
+  Object.fromEntries(
+    Object.keys(LIMITS).map((name) => [name, isEmpty(values[name]) ? null : +values[name]]),
+  );
+
+export const emptyLimitsIn = (values) =>
+  Object.keys(LIMITS).filter((name) => isEmpty(values[name]));
 
 /** `defaults` are the limits that hold where a field is empty. */
 export const LimitFields = ({ bind, defaults = {} }) => (

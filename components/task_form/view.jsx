@@ -1,14 +1,14 @@
 import TaskOptions from "additions:task_options";
 import { useRef, useState } from "preact/hooks";
 import { moveDraft, useDraft } from "../kit/draft.js";
-import { Checkbox, Select } from "../kit/form.jsx";
+import { Checkbox, More, Select } from "../kit/form.jsx";
 import { useLink, usePushed } from "../kit/mount.jsx";
 import { Button, Dialog, Field, Problem, StateLabel } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { WorkspaceSwitch } from "../kit/workspace.jsx";
 import { Chip, useAttachments } from "./attachments.jsx";
 import { AgentFields, ExactCommand, ExtraFields, useChoice, usePreview } from "./choice.jsx";
-import { ENFORCERS, LimitFields, limitsIn, SandboxSwitch } from "./fields.jsx";
+import { ENFORCERS, emptyLimitsIn, LimitFields, limitsIn, SandboxSwitch } from "./fields.jsx";
 import { once, Prompt } from "./prompt.jsx";
 import { QuickForm } from "./quick.jsx";
 
@@ -27,8 +27,7 @@ function Predecessors({ others, after, toggle }) {
   const fits = (task) =>
     after.includes(task) || task.title.toLowerCase().includes(query.toLowerCase());
   return (
-    <fieldset class="field after">
-      <legend>Start after</legend>
+    <fieldset class="field after" aria-label="Start after">
       {others.length > MANY && (
         <input
           class="input"
@@ -51,13 +50,22 @@ function Predecessors({ others, after, toggle }) {
   );
 }
 
-function Advanced({ choice, saved, workspace, preview }) {
+const Shown = ({ title, children }) => (
+  <div class="field">
+    <span>{title}</span>
+    <div class="stack">{children}</div>
+  </div>
+);
+
+function Advanced({ choice, workspace, preview }) {
   const { data: here } = useQuery("limits.show");
-  const inherited = limitsIn(saved ?? {}, (name) => workspace.limits[name]);
-  const forced = Boolean(workspace.limits.sandbox || saved?.sandbox);
+  const asked = { workspace: workspace.name, agent: choice.values.agent };
+  const { data: inherited } = useQuery("limits.inherited", asked);
+  const forced = Boolean(inherited?.sandbox);
   const sandbox = forced || Boolean(choice.values.sandbox);
   return (
-    <div class="stack">
+    <>
+      {" "}
       <LimitFields bind={choice.bind} defaults={inherited} />
       <p class="hint">{ENFORCERS[here?.enforced_by]}</p>
       <SandboxSwitch
@@ -67,7 +75,7 @@ function Advanced({ choice, saved, workspace, preview }) {
       />
       {sandbox && here?.sandbox_problem && <Problem error={{ cause: here.sandbox_problem }} />}
       <ExactCommand preview={preview} />
-    </div>
+    </>
   );
 }
 
@@ -78,7 +86,7 @@ function Form({ form, close }) {
   const [draft, setDraft] = useDraft(draftKey);
   const [after, setAfter] = useState(() => others.filter(({ id }) => form.after.includes(id)));
   const [error, setError] = useState();
-  const [advanced, setAdvanced] = useState(false);
+
   const [detach, setDetach] = useState([]);
   const [extra, setExtra] = useState({});
   const setMore = (changes) => setExtra((old) => ({ ...old, ...changes }));
@@ -95,12 +103,9 @@ function Form({ form, close }) {
     setAfter(rest.length < after.length ? rest : [...after, other]);
   };
 
-  // Left out, a limit would stay as it was.
-  const cleared = (name) =>
-    task?.[name] == null ? null : (saved?.[name] ?? workspace.limits[name] ?? 0);
   const agentFields = {
     ...choice.fields,
-    ...limitsIn(values, cleared),
+    ...limitsIn(values),
     ...(saved && { runtime: null, command: null }),
     agent: values.agent ?? "",
     fallback: values.fallback ?? null,
@@ -115,7 +120,14 @@ function Form({ form, close }) {
       ...{ ...agentFields, prompt, base, finish, attach: files.ids },
       ...{ title: title || null, priority: +priority, ...extra },
     };
-    if (task) return link.call("task.edit", { ...fields, detach, id: task.id });
+    if (task) {
+      return link.call("task.edit", {
+        ...fields,
+        detach,
+        inherit: emptyLimitsIn(values),
+        id: task.id,
+      });
+    }
     const placing = { workspace: workspace.name, after: after.map(({ id }) => id), on, start };
     const added = await link.call("task.add", { ...fields, ...placing });
     const at = form.at?.split(",").map(Number);
@@ -132,6 +144,7 @@ function Form({ form, close }) {
     }, setError),
   );
 
+  const Order = form.after.some(Boolean) ? Shown : More;
   const atOnce = after.every(({ meets }) => meets.includes(values.on));
   return (
     <>
@@ -150,38 +163,38 @@ function Form({ form, close }) {
           ))}
       </Prompt>
       <AgentFields {...{ choice, runtimes, agents, preview }} />
-      {!task && others.length > 0 && <Predecessors others={others} after={after} toggle={toggle} />}
-      {after.length > 0 && (
-        <Field label="When they">
-          <Select options={Object.entries(CONDITIONS)} {...bind("on")} />
-        </Field>
+      {!task && others.length > 0 && (
+        <Order title="Start after" about="Wait for other tasks">
+          <Predecessors others={others} after={after} toggle={toggle} />
+          {after.length > 0 && (
+            <Field label="When they">
+              <Select options={Object.entries(CONDITIONS)} {...bind("on")} />
+            </Field>
+          )}
+        </Order>
       )}
-      <details class="more">
-        <summary>More options</summary>
-        <div class="stack">
-          <div class="fields">
-            <Field label="Title">
-              <input class="input" placeholder="Its first line" {...bind("title")} />
-            </Field>
-            <Field label="Base branch">
-              <Select options={branches.map((name) => [name, name])} {...bind("base")} />
-            </Field>
+      <More title="More options" about="Title, branch, check, best of N">
+        <div class="fields">
+          <Field label="Title">
+            <input class="input" placeholder="Its first line" {...bind("title")} />
+          </Field>
+          <Field label="Base branch">
+            <Select options={branches.map((name) => [name, name])} {...bind("base")} />
+          </Field>
 
-            <Field label="Priority">
-              <input class="input" type="number" {...bind("priority")} />
-            </Field>
-            <ExtraFields {...{ choice, agents, library }} />
-            <TaskOptions values={values} extra={extra} set={setMore} {...{ workspace, task }} />
-            <Checkbox checked={values.finish} onChange={(finish) => set({ finish })}>
-              Go to review when the turn ends
-            </Checkbox>
-          </div>
+          <Field label="Priority">
+            <input class="input" type="number" {...bind("priority")} />
+          </Field>
+          <ExtraFields {...{ choice, agents, library }} />
+          <TaskOptions values={values} extra={extra} set={setMore} {...{ workspace, task }} />
+          <Checkbox checked={values.finish} onChange={(finish) => set({ finish })}>
+            Go to review when the turn ends
+          </Checkbox>
         </div>
-      </details>
-      <details class="more" onToggle={({ target }) => setAdvanced(target.open)}>
-        <summary>Advanced options</summary>
-        {advanced && <Advanced {...{ choice, saved, workspace, preview }} />}
-      </details>
+      </More>
+      <More title="Advanced options" about="Limits, sandbox, exact command">
+        <Advanced {...{ choice, workspace, preview }} />
+      </More>
       {after.length > 0 && (
         <p class="muted">
           {atOnce

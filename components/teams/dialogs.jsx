@@ -1,19 +1,16 @@
 import { useDraft } from "../kit/draft.js";
-import { Checkbox, FormDialog, Select, useForm } from "../kit/form.jsx";
+import { Checkbox, FormDialog, More, Select, useForm } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
 import { capitalised, Field } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
+import { PERMISSIONS } from "../task_form/choice.jsx";
 
 const RULES = [
   ["ask", "Always wait for me"],
   ["safe", "Go unasked if no migration, secret or deploy setting changed"],
   ["always", "Go unasked"],
 ];
-const PERMISSIONS = [
-  ["ask", "Ask before edits and commands"],
-  ["edits", "Edit files; ask before commands"],
-  ["auto", "Edit files and run commands"],
-];
+const LEVELS = Object.entries(PERMISSIONS).filter(([name]) => name !== "plan");
 
 export function StartSpec({ team: { workspace, backlog }, onStarted, onClose }) {
   const link = useLink();
@@ -95,7 +92,7 @@ export function Settings({ team, onClose }) {
       permissions: values.permissions === level ? null : values.permissions || null,
       agent: values.agent,
     });
-  const known = PERMISSIONS.some(([name]) => name === level);
+  const known = LEVELS.some(([name]) => name === level);
   return (
     <FormDialog title={`The team of ${workspace}`} verb="Save" onSubmit={save} onClose={onClose}>
       <div class="fields cast">
@@ -109,9 +106,9 @@ export function Settings({ team, onClose }) {
           </Field>
         ))}
       </div>
-      <Field label="These saved agents may">
+      <Field label="Permissions of these saved agents">
         <Select
-          options={known ? PERMISSIONS : [[level, "Do as each is set"], ...PERMISSIONS]}
+          options={known ? LEVELS : [[level, "As each is set"], ...LEVELS]}
           {...bind("permissions")}
         />
       </Field>
@@ -147,14 +144,13 @@ export function Settings({ team, onClose }) {
         Auto-continue <span class="muted">After a success, take the next spec file.</span>
       </Checkbox>
       {team.imported.length > 0 && (
-        <details class="more">
-          <summary>Taken over from IWO</summary>
+        <More title="Taken over from IWO">
           <div class="stack hint">
             {team.imported.map((note) => (
               <p key={note}>{note}</p>
             ))}
           </div>
-        </details>
+        </More>
       )}
     </FormDialog>
   );

@@ -2,8 +2,8 @@
 import { useState } from "preact/hooks";
 import { Select } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, capitalised, Icon, plural } from "../kit/parts.jsx";
-import { isOpen, Section, Tag } from "./parts.jsx";
+import { Button, capitalised, Icon, plural, Tag } from "../kit/parts.jsx";
+import { isOpen, Section } from "./parts.jsx";
 
 const TONES = { critical: "red", warning: "amber", info: "muted" };
 const SHOWN_CLOSED = 50;

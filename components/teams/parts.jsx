@@ -2,7 +2,7 @@
 import { useState } from "preact/hooks";
 import { FormDialog, Select, useForm } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, capitalised, Field, plural } from "../kit/parts.jsx";
+import { Button, capitalised, Field, plural, StateLabel } from "../kit/parts.jsx";
 
 const STATES = {
   running: ["running", "Running"],
@@ -19,15 +19,9 @@ export const labelOf = (spec) => spec.id || "Next spec";
 const isQueued = (spec) => spec.turns.at(-1)?.state === "queued";
 
 export const SpecState = ({ spec }) => (
-  <span class="state" data-state={isQueued(spec) ? "queued" : toneOf(spec)}>
+  <StateLabel state={isQueued(spec) ? "queued" : toneOf(spec)}>
     {isQueued(spec) ? "Queued" : STATES[spec.state][1]}
-  </span>
-);
-
-export const Tag = ({ tone = "muted", children }) => (
-  <span class="tag" style={{ "--tone": `var(--${tone})` }}>
-    {children}
-  </span>
+  </StateLabel>
 );
 
 export const Section = ({ title, count, actions, children }) => (
@@ -157,7 +151,7 @@ export function Need({ spec, ops }) {
   return (
     <div class="callout need" data-state={toneOf(spec)}>
       <p>
-        {text} {unchecked}
+        {[text, unchecked].filter(Boolean).join(" ")}
         {steps > 0 && ["deploy", "review"].includes(needs) && (
           <strong> {plural(steps, "manual step")} still open.</strong>
         )}

@@ -1,9 +1,9 @@
 import { duration } from "../kit/hooks.js";
 import { useLink } from "../kit/mount.jsx";
-import { Button, ConfirmButton, money, plural } from "../kit/parts.jsx";
+import { Button, ConfirmButton, money, plural, Tag } from "../kit/parts.jsx";
 import { moment } from "../kit/time.js";
 import { Ops } from "./ops.jsx";
-import { labelOf, Need, Resume, Section, SpecState, Tag, Track } from "./parts.jsx";
+import { labelOf, Need, Resume, Section, SpecState, Track } from "./parts.jsx";
 import { Turn } from "./turn.jsx";
 
 export function SpecPage({ spec, ops, go }) {
@@ -54,7 +54,12 @@ export function SpecPage({ spec, ops, go }) {
               </h1>
               <SpecState spec={spec} />
             </div>
-            <p class="muted">{facts.filter(Boolean).join(" · ")}</p>
+            <p class="muted">
+              {facts
+                .filter(Boolean)
+                .map((fact) => fact.replace(/(?<=\d) /, "\u00a0"))
+                .join(" · ")}
+            </p>
           </div>
           <Track spec={spec} />
           <Need spec={spec} ops={ops} />

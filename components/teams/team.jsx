@@ -1,13 +1,12 @@
-import TeamCards from "additions:team_cards";
 import TeamSetup from "additions:team_setup";
 import { useState } from "preact/hooks";
 import { Select } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, capitalised, money, PageHead, plural } from "../kit/parts.jsx";
+import { Button, capitalised, money, PageHead, plural, Tag } from "../kit/parts.jsx";
 import { ago } from "../kit/time.js";
 import { Settings, StartSpec } from "./dialogs.jsx";
 import { Ops } from "./ops.jsx";
-import { labelOf, Need, Section, SpecState, Tag, Track } from "./parts.jsx";
+import { labelOf, Need, Section, SpecState, Track } from "./parts.jsx";
 
 const OVER = ["merged", "done", "cancelled"];
 const SHOWN_BACKLOG = 5;
@@ -33,7 +32,8 @@ const Name = ({ spec }) => (
 );
 
 function SpecCard({ spec, ops, onOpen }) {
-  const doing = !spec.needs && (spec.reason ?? spec.turns.at(-1)?.activity ?? "At work");
+  const doing =
+    !spec.needs && (spec.reason ?? spec.turns.at(-1)?.activity ?? `The ${spec.role} is at work.`);
   const note = spec.warnings[0] ?? doing;
   return (
     <article class="card stack spec" aria-label={labelOf(spec)}>
@@ -209,7 +209,6 @@ export function TeamPage({ workspaces, team, specs, more, ops, go }) {
           </Section>
         )}
         {more && <Button onClick={() => link.act("more")}>Show more</Button>}
-        <TeamCards workspace={workspace} />
       </div>
       {dialog === "start" && <StartSpec team={team} onStarted={open} onClose={close} />}
       {dialog === "settings" && <Settings team={team} onClose={close} />}

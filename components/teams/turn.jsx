@@ -3,8 +3,7 @@ import { useState } from "preact/hooks";
 import { Elapsed } from "../kit/facts.jsx";
 import { duration } from "../kit/hooks.js";
 import { useLink } from "../kit/mount.jsx";
-import { Button, capitalised, money, plural, StateLabel } from "../kit/parts.jsx";
-import { Tag } from "./parts.jsx";
+import { Button, capitalised, money, plural, StateLabel, Tag } from "../kit/parts.jsx";
 
 const SEVERITIES = { blocking: "red", medium: "amber", low: "muted" };
 const SETBACKS = { handoff: "Handoff", lane: "Lane", gate: "Gate", stall: "Stall" };

@@ -1,7 +1,9 @@
 // xterm.js, joined to one of the engine's terminals.
+
 import { FitAddon } from "@xterm/addon-fit";
 import { Terminal } from "@xterm/xterm";
 import { useEffect, useRef } from "preact/hooks";
+import { useColours } from "../kit/hooks.js";
 import { useLink } from "../kit/mount.jsx";
 import { useResize } from "../kit/reading.js";
 
@@ -17,12 +19,7 @@ const COLOURS = {
   white: "muted",
 };
 
-/** xterm.js paints with plain colours, so the page's variables are resolved for it. */
-function themeOf(element) {
-  const resolve = (name) => {
-    element.style.color = `var(--${name})`;
-    return getComputedStyle(element).color;
-  };
+function themeOf(resolve) {
   const theme = {
     background: resolve("surface"),
     cursor: resolve("ink"),
@@ -41,6 +38,8 @@ export function Screen({ terminal, label, handle, filter, onEnd }) {
   const link = useLink();
   const box = useRef();
   const fit = useRef();
+  const shown = useRef();
+  const colour = useColours(box);
   const latest = useRef();
   latest.current = { filter, onEnd };
   useResize(box, ({ width, height }) => width && height && fit.current?.());
@@ -51,8 +50,9 @@ export function Screen({ terminal, label, handle, filter, onEnd }) {
       lineHeight: 1.25,
       scrollback: 10_000,
       minimumContrastRatio: 4.5,
-      theme: themeOf(box.current),
+      theme: themeOf(colour),
     });
+    shown.current = xterm;
     const fitter = new FitAddon();
     xterm.loadAddon(fitter);
     xterm.open(box.current);
@@ -76,11 +76,6 @@ export function Screen({ terminal, label, handle, filter, onEnd }) {
     };
     fit.current();
     xterm.textarea.addEventListener("focus", resize); // another device may have set its own size
-    const scheme = matchMedia("(prefers-color-scheme: dark)");
-    const recolour = () => {
-      xterm.options.theme = themeOf(box.current);
-    };
-    scheme.addEventListener("change", recolour);
 
     let live = true;
     let replaying = false;
@@ -119,10 +114,13 @@ export function Screen({ terminal, label, handle, filter, onEnd }) {
     return () => {
       live = false;
       fit.current = null;
-      scheme.removeEventListener("change", recolour);
+
       xterm.dispose();
     };
   }, [link, terminal]);
+  useEffect(() => {
+    shown.current.options.theme = themeOf(colour);
+  }, [colour]);
   return (
     <div class="screen">
       <div ref={box} />

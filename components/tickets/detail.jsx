@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { useDraft } from "../kit/draft.js";
 import { useLink } from "../kit/mount.jsx";
-import { Button, Failed, Loading, Problem } from "../kit/parts.jsx";
+import { Button, Pending, Problem } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { moment } from "../kit/time.js";
 import { Convert } from "./convert.jsx";
@@ -15,7 +15,12 @@ export function Detail({ chosen, back }) {
   useEffect(() => {
     link.call("ticket.refresh", chosen).catch(setUnreachable);
   }, [link, chosen]);
-  if (!detail) return <article>{error ? <Failed error={error} /> : <Loading />}</article>;
+  if (!detail)
+    return (
+      <article>
+        <Pending error={error} />
+      </article>
+    );
   const { ticket, description, comments, moves, read_at } = detail;
   const act = (verb, fields) => link.attempt(`ticket.${verb}`, { ...chosen, ...fields });
   const ignored = ticket.mark === "ignored";

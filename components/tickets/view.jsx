@@ -1,8 +1,8 @@
-import { useRef, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { Segments } from "../kit/form.jsx";
 import { useLink } from "../kit/mount.jsx";
-import { Button, capitalised, Empty, Failed, Loading, Problem } from "../kit/parts.jsx";
-import { useQuery } from "../kit/query.js";
+import { Button, capitalised, Empty, Loading, Pending, Problem } from "../kit/parts.jsx";
+import { useQuery, useSteadyQuery } from "../kit/query.js";
 import { moment } from "../kit/time.js";
 import { Detail } from "./detail.jsx";
 
@@ -33,9 +33,8 @@ export default function Tickets() {
   const [mark, setMark] = useState("new");
   const [chosen, setChosen] = useState();
   const { data: syncs, error } = useQuery("ticket.syncs", {}, "tickets");
-  const shown = useRef(); // the last list stays up while the next is read
-  shown.current = useQuery("ticket.list", { search, mark }, "tickets").data ?? shown.current;
-  if (!syncs) return error ? <Failed error={error} /> : <Loading />;
+  const { data: tickets } = useSteadyQuery("ticket.list", { search, mark }, "tickets");
+  if (!syncs) return <Pending error={error} />;
   if (!syncs.length) {
     return (
       <Empty
@@ -74,7 +73,7 @@ export default function Tickets() {
           />
         </header>
         <div class="rows">
-          <List tickets={shown.current} chosen={chosen} choose={setChosen} />
+          <List tickets={tickets} chosen={chosen} choose={setChosen} />
         </div>
         <footer class="muted">
           {syncs.map(({ connection, synced_at, more, problem }) => (

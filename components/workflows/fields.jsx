@@ -140,7 +140,10 @@ function Control({ kind, name, path, value, options }) {
     );
   }
   const wide =
-    TEMPLATES.includes(name) || LONG.includes(name) || ["check", "assertOutput"].includes(name);
+    path.join() === "name" ||
+    TEMPLATES.includes(name) ||
+    LONG.includes(name) ||
+    ["check", "assertOutput"].includes(name);
   return (
     <div class={`field named-${name}${wide ? " wide" : ""}`}>
       <span title={spec.description}>{label}</span>

@@ -1,7 +1,7 @@
 import WorkspaceOptions from "additions:workspace_options";
 import { Segments, Select } from "../kit/form.jsx";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { ConfirmButton, Failed, Field, Loading, PageHead } from "../kit/parts.jsx";
+import { ConfirmButton, Field, PageHead, Pending } from "../kit/parts.jsx";
 import { AddWorkspace } from "./add.jsx";
 
 export { default as css } from "./view.css";
@@ -45,7 +45,7 @@ export default function Workspaces() {
   const link = useLink();
   const { page, failed } = usePushed();
   const current = useParam("workspace");
-  if (!page) return failed ? <Failed error={failed} /> : <Loading />;
+  if (!page) return <Pending error={failed} />;
   const { workspaces, runtimes } = page;
   const shown = workspaces.find(({ name }) => name === current) ?? workspaces[0];
   return (

@@ -21,6 +21,12 @@ class Limits(Struct, kw_only=True, forbid_unknown_fields=True):
     sandbox: Annotated[bool | None, about("Let it write only to its worktree.")] = None
 
 
+LimitName = Literal["max_cost", "max_minutes", "max_silence", "max_memory", "max_cpu"]
+Inherit = Annotated[
+    list[LimitName], about("A limit to take from its saved agent or its workspace again.")
+]
+
+
 class AgentOptions(Limits, kw_only=True):
     runtime: Annotated[str | None, about("The agent CLI; by default the workspace's.")] = None
     command: Annotated[str | None, about("A shell line to run as the agent.")] = None

@@ -54,7 +54,7 @@ class Thinking(BaseEvent, tag="thinking"):
     continues: bool = False
 
 
-ToolKind = Literal["read", "edit", "run", "search", "fetch", "agent", "other"]
+ToolKind = Literal["read", "edit", "run", "search", "fetch", "agent", "ask", "other"]
 
 
 class ToolCall(BaseEvent, tag="tool_call"):

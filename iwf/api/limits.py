@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from msgspec import Struct
 
-from .agent_choice import Amount, Limits
+from .agent_choice import Amount, Inherit, Limits
 from .operation import Operation, about, operation
 from .task import Task, TaskId
 from .workspace import Workspace, WorkspaceName
@@ -15,6 +15,7 @@ class LimitTask(Limits, Operation[Task]):
     """Change a task's limits, also while it works. Zero lifts one."""
 
     id: TaskId
+    inherit: Inherit = []
 
 
 @operation("workspace.limit", "PATCH /workspace-limits")
@@ -22,6 +23,14 @@ class LimitWorkspace(Limits, Operation[Workspace]):
     """Change the limits of tasks that set none, and the sandbox switch. Zero lifts a limit."""
 
     workspace: WorkspaceName
+
+
+@operation("limits.inherited", "GET /limits/inherited", command=False)
+class ShowInheritedLimits(Operation[Limits]):
+    """Show the limits, and the sandbox switch, of a task that sets none itself."""
+
+    workspace: WorkspaceName
+    agent: Annotated[str | None, about("The task's saved agent.")] = None
 
 
 class Enforcement(Struct):

@@ -3,7 +3,7 @@
 from enum import StrEnum
 from typing import Annotated, Literal
 
-from .agent_choice import AgentChoice
+from .agent_choice import AgentChoice, Inherit
 from .attachments import Attach
 from .check import CheckResult, Retries, ShellLine
 from .events import Question
@@ -176,6 +176,7 @@ class EditTask(AgentChoice, Operation[Task]):
     base: Annotated[str | None, about("The new base branch.")] = None
     attach: Attach = []
     detach: Annotated[list[str], about("An attachment to remove.")] = []
+    inherit: Inherit = []
     finish: Annotated[bool | None, about("Go on to review when a turn ends well.")] = None
     check: Annotated[ShellLine | None, about("The new check, also once it has started.")] = None
     check_retries: Annotated[Retries | None, about("How often a failure goes back.")] = None

@@ -174,8 +174,10 @@ def _hand_over_failure(change: Change) -> None:
             continue
         just_failed = old.state is State.FINISHING or old.cause == "check"
         if just_failed and (failed := failure_in(task.checks)) and failed.commit == task.head:
+            said = explanation(change.session, failed, 200, 20_000)
+            problem, _, printed = said.partition("\n")
             text = (
-                f"The check {explanation(change.session, failed, 200, 20_000)}\n\n"
+                f"The check {problem}\n````\n{printed}\n````\n"
                 "Mend the cause, without weakening the check. It runs again when you are done."
             )
             post(change.session, task.id, text, once=f"check {failed.run}")

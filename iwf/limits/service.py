@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from ..agents.service import Agents
 from ..api import events
 from ..api import limits as api
-from ..api.agent_choice import Limits, given_in
+from ..api.agent_choice import AgentChoice, Limits, given_in
 from ..api.task import Cause, State, Task
 from ..api.workspace import Workspace
 from ..engine.ledger import Change
@@ -62,7 +62,8 @@ class Guardrails(Service):
                 "Add a new task instead.",
             )
         with self.ledger.change() as change:
-            change.update(task.id, **given_in(request, Limits))
+            inherited = self.engine.service(Roster).limits_from(task.agent, request.inherit)
+            change.update(task.id, **inherited | given_in(request, Limits))
         return self.ledger.plan.show(task.id)
 
     @handles(api.LimitWorkspace)
@@ -73,6 +74,14 @@ class Guardrails(Service):
         for task_id in list(self.agents.launches):
             self._attend(self.ledger[task_id])
         return saved
+
+    @handles(api.ShowInheritedLimits)
+    async def show_inherited(self, request: api.ShowInheritedLimits) -> Limits:
+        roster = self.engine.service(Roster)
+        workspace = await self._workspaces.find(request.workspace)
+        choice = roster.resolve(AgentChoice(agent=request.agent), workspace)
+        sandbox = roster.wants_sandbox(choice, workspace)
+        return replace(limits_of(choice, workspace), sandbox=sandbox)
 
     @handles(api.ShowLimits)
     async def show(self, _: api.ShowLimits) -> api.Enforcement:

@@ -81,7 +81,7 @@ class Review(Service):
         for file in files:
             file.lock = bool(_LOCK_FILE.search(file.path))
             file.handoff = bool(HANDOFF.match(file.path))
-        files.sort(key=lambda file: _RISKS[file.risk])
+        files.sort(key=lambda file: (_RISKS[file.risk], file.handoff))
         return shown
 
     @handles(api.ReadHunks)

@@ -1,7 +1,7 @@
 """Saving agents, and working out which agent a task gets."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -70,6 +70,11 @@ class Roster(Service):
             kept = {name: value for name, value in kept.items() if name in _OUTLAST_A_SWITCH}
             return self._resolve(kept, chosen, workspace)
         return self._resolve({}, kept | chosen, workspace)
+
+    def limits_from(self, agent: str | None, names: Iterable[str]) -> dict[str, float | None]:
+        """What these limits of a task are without its own. None leaves one to the workspace."""
+        saved = self.by_name.get(agent or "", Limits())
+        return {name: getattr(saved, name) for name in names}
 
     def wants_sandbox(self, choice: AgentChoice, workspace: Workspace | None = None) -> bool:
         agents = (self.by_name.get(name or "") for name in (choice.agent, choice.fallback))

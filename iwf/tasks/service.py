@@ -127,6 +127,8 @@ class Tasks(Service):
         if given_in(request, AgentChoice):
             workspace = workspaces.by_name[task.workspace]
             fields |= asdict(self.engine.service(Roster).revise(task, request, workspace))
+        emptied = [name for name in request.inherit if getattr(request, name) is None]
+        fields |= self.engine.service(Roster).limits_from(fields.get("agent", task.agent), emptied)
         if request.attach or request.detach:
             fields["attachments"] = [n for n in task.attachments if n not in request.detach]
         if request.from_branch is not None:

@@ -97,6 +97,7 @@ def test_the_demo_is_agreed_to_run_approved_and_opened_for_review(own_iwf, repo,
     expect(page.get_by_role("dialog")).to_contain_text("iwf's demo agent")
     button(page, "Agree and start").click()
     page.get_by_role("button", name="Open “Approve”").click(timeout=90_000)
+    expect(page.get_by_role("region", name="From Summarise")).to_contain_text("summarise.md")
     page.get_by_role("complementary", name="Step").get_by_role("button", name="Approve").click()
     button(page, "Timeline").click()
     expect(page.locator(".timeline .critical")).to_have_count(4)

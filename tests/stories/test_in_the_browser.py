@@ -16,6 +16,8 @@ def test_the_main_job(claude_iwf, visit, story):
     def add(prompt, *after):
         button("New task").click()
         page.get_by_label("Prompt").fill(prompt)
+        if after:
+            page.get_by_text("Start after").click()
         for title in after:
             page.get_by_role("checkbox", name=title).check()
         button("Add task" if after else "Start task").click()

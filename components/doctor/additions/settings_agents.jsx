@@ -2,13 +2,8 @@ import { useEffect, useState } from "preact/hooks";
 import { useLink } from "../../kit/mount.jsx";
 import { Button, Card, StateLabel } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
+import css from "../clis.css";
 
-const STYLE = `
-.cli { display: grid; gap: 2px; padding-top: 10px; border-top: 1px solid var(--line) }
-.cli strong { font-weight: 550 }
-.cli :is(p, code) { overflow-wrap: anywhere }
-.cli code.muted { font-size: 11.5px }
-`;
 // Each with the task state whose colour it takes.
 const STATES = {
   ready: ["Ready", "merged"],
@@ -62,7 +57,7 @@ export default function AgentClis() {
       about="iwf runs the copies that you have, with their own logins."
       action={<Button onClick={() => setRound(round + 1)}>Check again</Button>}
     >
-      <style>{STYLE}</style>
+      <style>{css}</style>
       {clis.map(({ name, label }) => (
         <Cli key={name} runtime={name} label={label} round={round} />
       ))}

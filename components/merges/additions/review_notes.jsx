@@ -1,10 +1,11 @@
-import { CHECKS_CSS, Check } from "../checks.jsx";
+import css from "../checks.css";
+import { Check } from "../checks.jsx";
 
 export default function CheckResults({ task, diff }) {
   if (!task.checks.length || task.state === "merged") return null;
   return (
     <section aria-label="Checks" class="remark" style="padding-block: 4px">
-      <style>{CHECKS_CSS}</style>
+      <style>{css}</style>
       {task.checks.map((result) => (
         <Check key={result.run} result={result} stale={result.tree !== diff.tree} />
       ))}

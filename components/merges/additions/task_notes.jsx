@@ -1,12 +1,13 @@
 import { useQuery } from "../../kit/query.js";
-import { CHECKS_CSS, Check, story } from "../checks.jsx";
+import css from "../checks.css";
+import { Check, story } from "../checks.jsx";
 
 function Landed({ task }) {
   // The limit changes with a revert, and so has the history read again.
   const { data } = useQuery("history.list", { task: task.id, limit: task.revert_commit ? 2 : 1 });
   return data?.toReversed().map((merge) => (
     <div key={merge.at}>
-      <style>{CHECKS_CSS}</style>
+      <style>{css}</style>
       <p class="muted">{story(merge)}.</p>
       {merge.checks.map((result) => (
         <Check key={result.run} result={result} />

@@ -1,10 +1,9 @@
 import { useLink } from "../../kit/mount.jsx";
 import { Button } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
+import css from "../notes.css";
 
 const FILES_SHOWN = 6;
-const CSS =
-  ".radar{--tone:var(--orange)} .radar .row{min-height:26px} .radar p{overflow-wrap:anywhere}";
 
 /** Tasks that clash in the same files share a row. The base has one of its own. */
 function rowsOf(clashes) {
@@ -42,6 +41,7 @@ function Row({ task, others }) {
       </p>
       {!isTask && task.verbs.includes("finish") && task.state !== "conflict" && (
         <Button
+          kind="primary"
           title={`Merge ${base} into this task, and have its agent resolve what clashes`}
           onClick={() => link.attempt("task.update", { id: task.id })}
         >
@@ -61,7 +61,7 @@ export default function RadarNotes({ task }) {
   return (
     task.conflicts_with.length + task.base_conflicts.length > 0 && (
       <section class="radar remark" aria-label="Conflicts">
-        <style>{CSS}</style>
+        <style>{css}</style>
         <Clashes task={task} />
       </section>
     )

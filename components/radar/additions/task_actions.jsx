@@ -10,7 +10,8 @@ export default function Update({ task }) {
         title={`Merge ${task.base} into this task. Its agent resolves what clashes.`}
         onClick={() => link.attempt("task.update", { id: task.id })}
       >
-        Update
+        {" "}
+        Update from {task.base}{" "}
       </Button>
     )
   );

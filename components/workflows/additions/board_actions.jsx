@@ -99,7 +99,11 @@ export default function PlanThis({ workspace }) {
       {drafts.length > 0 ? (
         <Button onClick={() => setOpen("drafts")}>Review {plural(drafts.length, "draft")}</Button>
       ) : (
-        <Button kind="quiet" onClick={() => setOpen("goal")}>
+        <Button
+          kind="quiet"
+          title="Have an agent split a goal into tasks"
+          onClick={() => setOpen("goal")}
+        >
           Plan this
         </Button>
       )}

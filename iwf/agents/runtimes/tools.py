@@ -12,6 +12,7 @@ _KINDS: dict[str, ToolKind] = {
     **dict.fromkeys(("grep", "glob", "find"), "search"),
     **dict.fromkeys(("webfetch", "websearch"), "fetch"),
     **dict.fromkeys(("agent", "task", "subagent_run"), "agent"),
+    **dict.fromkeys(("askuserquestion", "question"), "ask"),
 }
 _PATHS = ("file_path", "filePath", "filepath", "notebook_path", "path")
 _SUBJECTS = ("command", "pattern", *_PATHS, "url", "query", "description", "skill", "question")

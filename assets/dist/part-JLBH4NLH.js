@@ -1,1 +1,0 @@
-import{l as o,z as e}from"./part-4ODNS26R.js";var a=l=>o(e,{label:"Run command, for previews",children:o("input",{class:"input",name:"run",style:"font-family:var(--mono)",placeholder:"npm run dev -- --port $PORT",autocapitalize:"off",spellcheck:!1,...l})});export{a};

@@ -1,0 +1,16 @@
+/** An error's first line is a sentence. The lines after it are what a program printed. */
+export function Explained({ cause, remedy }) {
+  const [sentence, ...printed] = cause.trimEnd().split("\n");
+  return (
+    <>
+      <span class="cause">{sentence}</span>
+      {printed.length > 0 && (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls
+        <pre class="quoted" tabIndex={0}>
+          {printed.join("\n")}
+        </pre>
+      )}
+      {remedy && (printed.length ? remedy : ` ${remedy}`)}
+    </>
+  );
+}
