@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 from msgspec import Struct
 
 from .operation import Operation, about, operation
+from .workspace import Here
 
 Store = Literal["qdrant", "neo4j"]
 OnlyWorkspace = Annotated[str | None, about("Only this workspace's.", reads="workspace")]
@@ -70,7 +71,7 @@ class ListFindings(Operation[list[PastFinding]]):
 
     # Tornado turns away an address with over 1,000 arguments, without a reason.
     files: Annotated[list[Word], about("Paths from the repository's root.", max_length=900)]
-    workspace: Annotated[str | None, about("A name or a path.", reads="here")] = None
+    workspace: Here = None
     limit: Limit = 20
 
 

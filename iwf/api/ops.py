@@ -5,7 +5,8 @@ from typing import Annotated, Literal
 from msgspec import Struct
 
 from .operation import Operation, about, operation
-from .specs import Context, Here
+from .specs import Context
+from .workspace import Here
 
 Priority = Literal["critical", "warning", "info"]
 Status = Literal["pending", "in_progress", "completed", "skipped"]

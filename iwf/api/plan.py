@@ -7,8 +7,8 @@ from msgspec import Struct
 from .agent_choice import AgentChoice
 from .operation import Operation, about, operation
 from .task import Task, TaskId
+from .workspace import Here
 
-Here = Annotated[str | None, about("A name or a path.", reads="here")]
 Drafts = Annotated[list[str], about("Only this draft; by default all of the workspace's.")]
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from .check import ShellLine
 from .operation import Operation, about, operation
-from .readiness import Here
+from .workspace import Here
 
 Runtime = Literal["cloudflare-workers", "node", "deno", "python", "other"]
 Framework = Literal["hono", "express", "nextjs", "fresh", "fastapi", "none"]

@@ -5,8 +5,7 @@ from typing import Annotated, Literal
 from msgspec import Struct
 
 from .operation import Operation, about, operation
-
-Here = Annotated[str | None, about("A name or a path.", reads="here")]
+from .workspace import Here
 
 
 class Suggestion(Struct):

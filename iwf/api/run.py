@@ -8,6 +8,7 @@ from .operation import Operation, about, operation
 from .review import Diff
 
 RunState = Literal["running", "waiting", "succeeded", "failed", "cancelled"]
+ENDED = ("succeeded", "failed", "cancelled")
 RunId = Annotated[str, about("The run's id.", min_length=1)]
 StepId = Annotated[str, about("The step's id.", min_length=1)]
 

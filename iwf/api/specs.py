@@ -6,11 +6,11 @@ from msgspec import Struct
 
 from .operation import Operation, about, operation
 from .task import State
+from .workspace import Here
 
 SpecState = Literal["running", "waiting", "halted", "review", "merged", "done", "cancelled"]
 Settlement = Literal["approved", "by_rule", "rejected", "resumed", "cancelled"]
 SpecName = Annotated[str, about("The spec's id, or its key.", min_length=1, max_length=200)]
-Here = Annotated[str | None, about("A name or a path.", reads="here")]
 Context = Annotated[str, about("What the team should know.", reads="stdin", max_length=200_000)]
 Note = Annotated[str, about("Passed on to the next role.", max_length=20_000)]
 

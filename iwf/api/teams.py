@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from .agent_choice import Amount, Permissions
 from .operation import Operation, about, operation
-from .specs import Here
+from .workspace import Here
 
 DeployRule = Literal["ask", "safe", "always"]
 _DEPLOY = "ask; safe: unasked if no migration, secret or deploy setting changed; always."

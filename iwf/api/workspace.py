@@ -9,6 +9,7 @@ from .check import Retries, ShellLine
 from .operation import Operation, about, operation
 
 LandBy = Literal["merge", "pr"]
+Here = Annotated[str | None, about("A name or a path.", reads="here")]
 WorkspaceName = Annotated[str, about("A name or a path.", reads="workspace", min_length=1)]
 
 

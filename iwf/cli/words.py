@@ -59,3 +59,9 @@ def event_text(event: events.Event) -> str:
 
 def money(usd: float) -> str:
     return f"${usd:.{4 if 0 < usd < 0.01 else 2}f}"
+
+
+def clipped(text: str | None, length: int = 100) -> str:
+    """For a table's cell."""
+    line = " ".join((text or "").split())
+    return line if len(line) <= length else f"{line[: length - 1]}…"

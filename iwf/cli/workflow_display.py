@@ -5,13 +5,13 @@ from typing import Any
 from ..api.run import Run, Step, StepDetail
 from ..api.workflow import Preview, WorkflowInfo, WorkflowText
 from .display import describe, describe_all, plain, table, when
+from .words import clipped
 
 _ORIGINS = {"new": "a new saved agent", "kept": "your saved agent", "file": "from the file"}
 
 
 def _first_line(text: str | None) -> str:
-    line = (text or "").strip().partition("\n")[0]
-    return line if len(line) <= 100 else f"{line[:99]}…"
+    return clipped((text or "").strip().partition("\n")[0])
 
 
 def _exact(text: str) -> str:

@@ -45,7 +45,10 @@ class Plan:
     def __init__(self, tasks: Iterable[Task], max_agents: int) -> None:
         self.max_agents = max_agents
         self.gates: list[Callable[[Task, Counter[str | None]], str | None]] = []
-        """Each may say why a queued task has to wait, given how many each saved agent works on."""
+        """Each may say why a queued task has to wait, given how many each saved agent works on.
+
+        Tasks of one `_kind` must get the same answer.
+        """
         self.place: Callable[[Task, Counter[str | None], bool], Place] = lambda *_: Place()
         """Given how many work on each machine, and whether this one has a free slot."""
         self.runner_slots: dict[str, int] = {}
@@ -104,6 +107,10 @@ class Plan:
             waits_for = _describe(task, unmet)
             verbs.remove("start")
         return replace(task, verbs=verbs, waits_for=waits_for)
+
+
+def _kind(task: Task) -> object:
+    return task.run, task.step and task.spec, task.runtime, task.agent
 
 
 def _describe(task: Task, unmet: list[Task]) -> str:
@@ -250,13 +257,20 @@ class Revision:
         busy, slots = self.busy(), [(None, self.max_agents), *self.plan.runner_slots.items()]
         if not (free := sum(max(count - busy[name], 0) for name, count in slots)):
             return
-        tasks, working = map(self.__getitem__, queued), self.working()
+        tasks, working = [*map(self.__getitem__, queued)], self.working()
         queue = [(-t.priority, t.changed_at, t.created_at, t.id) for t in tasks]
         heapq.heapify(queue)
+        kinds, held = set(map(_kind, tasks)), set[object]()
         while queue and free:
             task, room = self[heapq.heappop(queue)[-1]], busy[None] < self.max_agents
+            # A wide run has hundreds of steps that wait for one agent. Only the first is asked.
+            if (kind := _kind(task)) in held or self.plan.holds_back(task, working):
+                held.add(kind)
+                if held == kinds:
+                    return
+                continue
             runner, waits = self.plan.place(task, busy, room)
-            if (runner or room) and not (waits or self.plan.holds_back(task, working)):
+            if (runner or room) and not waits:
                 self.report(task.id, Trigger.ADMITTED, runs_on=runner)
                 working[task.agent] += 1
                 busy[runner] += 1

@@ -12,6 +12,7 @@ from sqlmodel import Session, col, func, select
 from ..api.memory import Episode, Remark
 from ..api.specs import Handoff
 from ..store.database import to_document
+from ..teams.records import ENDS
 from .findings import files_of
 from .tables import EpisodeRow, FindingFileRow, UnsentRow
 
@@ -100,7 +101,7 @@ def _episode(handoff: Handoff, title: str, earlier: list[Episode]) -> Episode:
         target=handoff.target,
         outcome=handoff.outcome,
         rejected=handoff.rejection,
-        final=handoff.target in ("human", "none"),
+        final=handoff.target in ENDS,
         began_at=min(handoff.started_at or handoff.received_at, handoff.received_at),
         at=handoff.received_at,
         summary="\n".join(filter(None, [handoff.summary, handoff.action]))[:MAX_SUMMARY],

@@ -7,6 +7,7 @@ import textwrap
 from ..api.ops import OpsAction, Priority
 from ..api.specs import Handoff
 from ..tasks.text import one_line
+from ..teams.records import HUMAN
 from ..teams.shapes import texts
 
 UNATTENDED = ("migration", "config", "bug")
@@ -51,7 +52,7 @@ def steps_in(handoff: Handoff) -> list[str]:
     deploy = handoff.document.get("deploymentInstructions")
     by_hand = texts(deploy.get("manualSteps")) if isinstance(deploy, dict) else []
     said = [*handoff.unresolved, *handoff.deploy_steps]
-    said += [handoff.action] if handoff.target == "human" else []
+    said += [handoff.action] if handoff.target == HUMAN else []
     lines = [text[:_LONGEST] for text in said if text in by_hand or _ASKS.search(text[:_LONGEST])]
     claimed = [text for claim, text in _CLAIMED.items() if handoff.claims.get(claim) is False]
     return [text for text in lines if not _NOTHING.match(text)] + claimed

@@ -7,10 +7,11 @@ from sqlalchemy import event
 from sqlalchemy.dialects.sqlite import insert
 from sqlmodel import Session, col, delete, select, update
 
+from ..api.run import ENDED
 from ..engine.engine import Engine
 from ..errors import missing
 from ..store.database import once_stored, to_document
-from .records import ENDED, NEEDS_A_PERSON, LiveRun, Order, RunRecord, StepRecord
+from .records import NEEDS_A_PERSON, LiveRun, Order, RunRecord, StepRecord
 from .tables import RunOrderRow, RunRow, RunStepRow
 
 _ENDED_IN_MEMORY = 8

@@ -6,6 +6,7 @@ from typing import Literal
 
 import networkx as nx
 
+from ..api.run import ENDED
 from ..api.task import State
 from ..attempts.ranking import ranked, verdict_in
 from ..engine.engine import Engine
@@ -17,7 +18,7 @@ from ..workflows.definition import Step
 from ..workflows.templates import parse_condition
 from .hiring import Hiring
 from .news import notice_of_end
-from .records import ENDED, NEEDS_A_PERSON, Job, LiveRun, Phase, StepRecord
+from .records import NEEDS_A_PERSON, Job, LiveRun, Phase, StepRecord
 from .scope import Scope
 
 _GATHERED = (State.AWAITING_REVIEW, State.MERGING, *CLOSED)

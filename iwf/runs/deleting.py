@@ -1,16 +1,20 @@
 """Deleting a run that has ended. The task that holds its changes stays, as one of its own."""
 
 import asyncio
+from contextlib import suppress
 from pathlib import Path
 
+from ..api.run import ENDED
 from ..api.task import Task
 from ..engine.engine import Engine
 from ..errors import Refusal
 from ..git import command as git
+from ..git.repository import Repository
 from ..lifecycle.transitions import CLOSED, Trigger
+from ..retention import snapshots
 from ..workspaces.service import Workspaces
 from .book import RunBook
-from .records import ENDED, RunRecord
+from .records import RunRecord
 
 
 async def delete_run(engine: Engine, book: RunBook, run_id: str) -> None:
@@ -32,9 +36,29 @@ async def delete_run(engine: Engine, book: RunBook, run_id: str) -> None:
         for step in steps:
             change.delete(step.id)
         book.remove(change.session, run_id)
+    repository = Repository(engine.service(Workspaces).by_name[record.place.workspace].path)
+    with suppress(Refusal):  # the repository or the base may be gone, and refs do no harm
+        await _drop_refs(
+            repository, steps, record.place.base, ledger.plan.tasks.get(record.result or "")
+        )
     if not (record.place.checkouts or record.result):  # its empty branch in the scratch workspace
-        scratch = engine.service(Workspaces).by_name[record.place.workspace].path
-        await git.attempt(Path(scratch), "branch", "-d", record.place.base)
+        await git.attempt(repository.path, "branch", "-d", record.place.base)
+
+
+async def _drop_refs(
+    repository: Repository, steps: list[Task], base: str, result: Task | None
+) -> None:
+    """Those of work that the base or the result has. A step's other work stays in `latest`."""
+    holders = [f"refs/heads/{base}", *filter(None, [result and result.head])]
+    merged = await repository.refs(*(f"--merged={each}" for each in holders), "refs/iwf/")
+    held, refs = set(merged.values()), await snapshots.by_task(repository)
+    orders = [
+        f"delete refs/iwf/{step.id}/{name} {commit}\n"
+        for step in steps
+        for name, commit in refs[step.id].items()
+        if commit in held or name == "live"
+    ]
+    await git.run(repository.path, "update-ref", "--stdin", stdin="".join(orders).encode())
 
 
 def _refuse_if_needed(engine: Engine, record: RunRecord) -> None:

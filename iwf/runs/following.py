@@ -4,13 +4,13 @@ from itertools import takewhile
 
 from ..api import run as api
 from ..api.review import Diff, ReadDiff
+from ..api.run import ENDED
 from ..engine.service import Service, handles
 from ..errors import Refusal
 from ..tasks.service import Tasks
 from ..workspaces.service import Workspaces
 from . import showing
 from .book import RunBook
-from .records import ENDED
 
 
 class Following(Service):

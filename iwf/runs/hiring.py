@@ -65,7 +65,7 @@ class Hiring:
         }
         request = judges_prompt(scope.render(step.prompt), attempts)
         prompt = f"{self._run.order.cast[step.judge.casefold()].role or ''}\n\n{request}".strip()
-        plain = Step(step.id, step.name, prompt)
+        plain = Step(step.id, step.name, prompt, sandbox=step.sandbox)
         job = self._start(step, "Judge", prompt, *self._plan(plain, step.judge, scope, prompt))
         job.kind = "judge"
         return job

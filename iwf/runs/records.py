@@ -14,7 +14,6 @@ from ..workflows.graph import StepGraph
 
 Outcome = Literal["done", "failed", "cancelled"]
 Phase = Literal["todo", "active", "skipped", "done", "failed", "cancelled"]
-ENDED = ("succeeded", "failed", "cancelled")
 NEEDS_A_PERSON = (State.WAITING, State.IDLE, State.CONFLICT, State.INTERRUPTED, State.TODO)
 
 

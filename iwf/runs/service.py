@@ -1,7 +1,6 @@
 """Starting and steering runs."""
 
 import asyncio
-import logging
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -10,14 +9,15 @@ from contextlib import contextmanager
 import networkx as nx
 from msgspec.structs import replace
 
+from ..agents.alarms import Alarms
 from ..agents.service import Agents
 from ..api import run as api
 from ..api.conversation import SendMessage
 from ..api.landing import MergeTask
+from ..api.run import ENDED
 from ..api.saved_agents import AgentSetup, SavedAgent
 from ..api.task import State, Task
 from ..api.workflow import StartRun
-from ..engine.effects import RETRY_SECONDS
 from ..engine.engine import Engine
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
@@ -33,16 +33,14 @@ from .following import Following
 from .hiring import APPROVE, ASKER, REJECT
 from .jobs import Jobs
 from .placement import place_run
-from .records import ENDED, LiveRun, Order, RunRecord
-
-log = logging.getLogger(__name__)
+from .records import LiveRun, Order, RunRecord
 
 
 class Runs(Service):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         self.book = RunBook(engine, self._time_retries)
-        self._timers: dict[str, asyncio.TimerHandle] = {}
+        self._retries = Alarms(self._retry)
         self.ledger.watchers.append(self._forget_deleted)
         # Before any service opens: one may find that an agent ended while no server ran.
         self.ledger.rules.append(self._follow_tasks)
@@ -56,8 +54,7 @@ class Runs(Service):
             self._time_retries(run, run.unended)
 
     def close(self) -> None:
-        for timer in self._timers.values():
-            timer.cancel()
+        self._retries.close()
 
     async def start(
         self, request: StartRun, order: Order, trigger: str, warnings: list[str]
@@ -194,16 +191,11 @@ class Runs(Service):
 
     def _follow_tasks(self, change: Change) -> None:
         touched: dict[str, Jobs] = {}
-        for task_id, task in list(change.changed.items()):
-            if (
-                task
-                and task.run
-                and (old := change.plan.tasks.get(task_id))
-                and _matters(old, task)
-            ):
+        for old, task in change.pairs():
+            if old and task.run and _matters(old, task):
                 if task.run not in touched:
                     touched[task.run] = self._jobs(change, task.run)
-                touched[task.run].observe(old, change[task_id])
+                touched[task.run].observe(old, change[task.id])
         for jobs in touched.values():
             jobs.carry_on()
 
@@ -251,24 +243,14 @@ class Runs(Service):
 
     def _time_retries(self, run: LiveRun, keys: set[str]) -> None:
         for job in (job for key in keys for job in run.steps[key].jobs):
-            if job.retry_at and job.task_id not in self._timers:
-                self._retry_in(job.retry_at - time.time(), job.task_id)
-
-    def _retry_in(self, seconds: float, task_id: str) -> None:
-        self._timers[task_id] = asyncio.get_running_loop().call_later(seconds, self._retry, task_id)
+            self._retries.set(job.task_id, job.retry_at)
 
     def _retry(self, task_id: str) -> None:
-        del self._timers[task_id]
         task = self.ledger.plan.tasks.get(task_id)
         if task and task.run and task.step and task.state is State.FAILED:
-            try:
-                with self._steering(task.run) as jobs:
-                    job = jobs.run.steps[task.step].job(task_id)
-                    if job and job.retry_at:
-                        jobs.try_again(task.step, job)
-            except Refusal as unrecorded:
-                log.warning("The retry of task %s waits: %s", task_id, unrecorded)
-                self._retry_in(RETRY_SECONDS, task_id)
+            with self._steering(task.run) as jobs:
+                if (job := jobs.run.steps[task.step].job(task_id)) and job.retry_at:
+                    jobs.try_again(task.step, job)
 
 
 def _matters(old: Task, new: Task) -> bool:

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 
-from ..api.run import Attempt, Run, Step
+from ..api.run import ENDED, Attempt, Run, Step
 from ..api.task import State, Task
 from ..lifecycle.plan import Plan
 from ..lifecycle.transitions import CLOSED, STALLED
-from .records import ENDED, NEEDS_A_PERSON, Job, LiveRun, RunRecord
+from .records import NEEDS_A_PERSON, Job, LiveRun, RunRecord
 
 _BRIEF = 300
 

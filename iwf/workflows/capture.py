@@ -48,6 +48,8 @@ def workflow_from(name: str, tasks: list[Task], prompt_of: Callable[[str], str])
             depends_on=[steps[source].id for source in sources],
             model=task.model or "",
             effort=task.effort or "",
+            permissions=task.permissions if task.agent else None,
+            sandbox=bool(task.sandbox),
             check=task.check or "",
         )
         for failure in failures:

@@ -85,6 +85,10 @@ def choice_for(agent: SavedAgent, step: Step | None = None) -> AgentChoice:
         choice.runner = step.runner or choice.runner
         choice.model = step.model or choice.model
         choice.effort = _effort(choice.runtime, step.effort) if step.effort else choice.effort
+        choice.sandbox = step.sandbox or choice.sandbox
+        if step.permissions:  # never more, as it is the agent's that the user has agreed to
+            levels = step.permissions, choice.permissions or "edits"
+            choice.permissions = min(levels, key=list(_POWERS).index)
         if step.timeout_sec is not None:
             choice.max_minutes = step.timeout_sec / 60
     return replace(checked_choice(choice, "claude"), agent=agent.name)

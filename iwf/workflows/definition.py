@@ -77,6 +77,8 @@ class Step(Part):
     model: str = ""
     effort: str = ""
     runner: Annotated[str, about("Where it runs, if not where its agent does.")] = ""
+    permissions: Annotated[Permissions | None, about("Fewer than its agent's.")] = None
+    sandbox: Annotated[bool, about("Let it write only to its worktree.")] = False
     timeout_sec: Seconds | None = None
     retries: Annotated[int, about("More tries after a failure.", ge=0, le=5)] = 0
     continue_on_error: Annotated[bool, about("Later steps run even if it fails.")] = False

@@ -48,9 +48,10 @@ def remove_step(workflow: Data, number: int) -> list[Change]:
 def rename(workflow: Data, section: str, number: int, name: str) -> list[Change]:
     field = _NAME_FIELDS[section]
     changes: list[Change] = [([section, number, field], name)]
+    fold = str.casefold if section == "agents" else str  # steps call an agent in any case
     if old := _entry(workflow, section, number).get(field):
         for path, key, text in _texts(workflow, [], ""):
-            refers = key in _REFERRING_FIELDS[section] and text == old
+            refers = key in _REFERRING_FIELDS[section] and fold(text) == fold(old)
             if (now := name if refers else renamed_in(text, section, old, name)) != text:
                 changes.append((path, now))
     return changes

@@ -9,6 +9,7 @@ from iwf.api.task import State, Task
 from iwf.engine.changes import ChangeStream
 from iwf.engine.ledger import Ledger
 from iwf.errors import Refusal
+from iwf.lifecycle.plan import Plan, Revision
 from iwf.lifecycle.transitions import STALLED, TRANSITIONS, WORKING, Effect, Trigger
 from iwf.store.database import Database
 from iwf.store.tables import WorkspaceRow
@@ -166,3 +167,13 @@ def test_every_state_can_be_reached_and_can_end():
     graph = nx.DiGraph((state, move.state) for (state, _), move in TRANSITIONS.items())
     assert nx.descendants(graph, State.DRAFT) == set(State) - {State.DRAFT}
     assert nx.ancestors(graph, State.MERGED) == set(State) - {State.MERGED}
+
+
+def test_steps_that_wait_for_one_agent_are_asked_about_once():
+    def queued(key, agent):
+        return Task(id=key, title="", workspace="w", base="m", state=State.QUEUED, agent=agent)
+
+    plan, asked = Plan([*(queued(f"a{n}", "busy") for n in range(500)), queued("z", "free")], 9), []
+    plan.gates.append(lambda task, _: asked.append(task.id) or task.agent == "busy")
+    (revision := Revision(plan, 0)).admit()
+    assert (asked, list(revision.changed)) == (["a0", "z"], ["z"])

@@ -11,13 +11,16 @@ from tests.support.workflows import approval, finish, rest, start, step
 
 def test_a_run_goes_once_its_changes_are_merged_and_their_task_stays(own_iwf, repo):
     runs = own_iwf.client.run
-    run = finish(own_iwf, repo, step("a", "touch a"), step("b", "true", "a"))
+    run = finish(own_iwf, repo, step("a", "touch a; sleep 1"), step("b", "true", "a"))
     with pytest.raises(Refusal, match="not merged"):
         runs.delete(run.id)
     assert "delete" in runs.merge(run.id).verbs
     own_iwf.run("run", "delete", run.id, "--yes")
     own_iwf.restart()
     assert runs.list() == []
+    assert {ref.split("/")[2] for ref in repo.git("for-each-ref", "refs/iwf").split("\n")} == {
+        run.task_id
+    }
     assert [(t.id, t.state, t.run) for t in own_iwf.task.list()] == [(run.task_id, "merged", None)]
 
 

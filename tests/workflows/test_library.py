@@ -10,7 +10,7 @@ import pytest
 from iwf.errors import Refusal
 from iwf.triggers.service import next_time
 from tests.support.instance import eventually
-from tests.support.workflows import approval, changed, flow, outputs, rest, step
+from tests.support.workflows import SHELL, approval, changed, flow, outputs, rest, start, step
 
 FILE = """\
 name: Greet  # for everybody
@@ -144,3 +144,20 @@ def test_a_schedule_recovers_from_a_clock_that_ran_ahead(own_iwf):
     due = own_iwf.client.workflow.schedule(key, "0 0 1 1 *").schedule.next_at
     restart_with_schedule_moved(own_iwf, 3 * 366 * 86400)
     eventually(lambda: own_iwf.client.workflow.show(key).schedule.next_at == due)
+
+
+def test_a_task_gains_no_power_by_becoming_a_step(iwf, repo):
+    iwf.client.agent.add("Bold", runtime="demo", permissions="auto")
+    task = iwf.add(repo, start=False, agent="Bold", permissions="plan", sandbox=True)
+    saved = iwf.client.workflow.from_tasks("Careful", [task.id])
+    run = iwf.client.workflow.run(workflow=saved.id, workspace=repo.path)
+    made = iwf.task.show(run.steps[0].task_id)
+    assert (made.permissions, made.sandbox) == ("plan", True)
+    shy = [SHELL | {"permissions": "ask"}]
+    wider = start(iwf, repo, step("a", "true", permissions="auto"), agents=shy)
+    assert iwf.task.show(wider.steps[0].task_id).permissions == "ask"
+
+
+def test_renaming_an_agent_follows_its_name_in_any_case(iwf):
+    text = iwf.client.workflow.rename(flow(step("a", "true", agent="SH")), "agents", 0, "Shell")
+    assert iwf.client.workflow.check(text).definition["steps"][0]["agent"] == "Shell"

@@ -12,7 +12,7 @@ from ...client import Client
 from ...settings import Settings
 from ..display import describe, describe_all, plain, show, table
 from ..operations import command
-from ..words import money
+from ..words import clipped, money
 
 _NEXT = {
     "deploy": "Decide with: iwf spec approve {id}, or iwf spec reject {id}",
@@ -36,11 +36,6 @@ def take_over(workspace: str | None, as_json: bool, yes: bool) -> None:
 COMMANDS = {"team.import": take_over}
 
 
-def _short(text: str | None, length: int = 100) -> str:
-    line = " ".join((text or "").split())
-    return line if len(line) <= length else f"{line[: length - 1]}…"
-
-
 def _cost(usd: float | None) -> str:
     return money(usd) if usd else ""
 
@@ -51,8 +46,8 @@ def _turn(turn: Turn) -> tuple[str, ...]:
         return turn.task, turn.kind, "done" if turn.decision else "waiting", "", turn.decision or ""
     said = f"to {handoff.target}: {handoff.action}" if handoff else turn.error or turn.activity
     back = f"(sent back by iwf: {', '.join(s.kind for s in turn.setbacks)}) " * bool(turn.setbacks)
-    state = _short(handoff.outcome, 20) if handoff else turn.state or ""
-    return turn.task, turn.role, state, _cost(turn.cost_usd), _short(f"{back}{said or ''}")
+    state = clipped(handoff.outcome, 20) if handoff else turn.state or ""
+    return turn.task, turn.role, state, _cost(turn.cost_usd), clipped(f"{back}{said or ''}")
 
 
 @describe.register
@@ -96,7 +91,7 @@ def _handoff(handoff: Handoff) -> str:
 @describe_all.register
 def _handoffs(_: Handoff, handoffs: list[Handoff]) -> str:
     rows = [
-        (str(h.number), h.spec, h.role, h.target, _short(h.outcome, 20), _short(h.action))
+        (str(h.number), h.spec, h.role, h.target, clipped(h.outcome, 20), clipped(h.action))
         for h in handoffs
     ]
     return table([("NUMBER", "SPEC", "FROM", "TO", "OUTCOME", "ACTION"), *rows])
@@ -116,7 +111,7 @@ def _actions(_: OpsAction, actions: list[OpsAction]) -> str:
             a.priority_override or a.priority,
             a.category,
             a.spec_id,
-            _short(a.title, 120),
+            clipped(a.title, 120),
         )
         for a in actions
     ]
@@ -131,7 +126,7 @@ def _team(team: Team) -> str:
         "auto-continue": "on" if team.auto_continue else "off",
         "spec budget": _cost(team.spec_budget),
         "health URLs": ", ".join(team.health_urls),
-        "not started": _short(", ".join(each.id for each in team.backlog)),
+        "not started": clipped(", ".join(each.id for each in team.backlog)),
         "manual steps": f"{team.open_ops} open" * bool(team.open_ops),
         "problem": team.problem or "",
     }

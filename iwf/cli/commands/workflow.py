@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from ...api.run import FollowRun, Run, ShowRun, Step
+from ...api.run import ENDED, FollowRun, Run, ShowRun, Step
 from ...api.workflow import (
     Checked,
     ImportWorkflow,
@@ -23,7 +23,6 @@ from ..display import describe, plain, progress, show
 from ..operations import command, confirm
 from ..workflow_display import step_line
 
-_ENDS = ("succeeded", "failed", "cancelled")
 _STUCK = ("conflict", "interrupted", "idle")
 _FOLLOW_SECONDS = 60
 
@@ -137,7 +136,7 @@ def _follow(client: Client, run_id: str) -> None:
                 lines[step.id] = line
                 click.echo(line, err=True)
         states = [news.run.task_state, *(step.state for step in news.run.steps)]
-        if news.run.state in _ENDS or any(state in _STUCK for state in states):
+        if news.run.state in ENDED or any(state in _STUCK for state in states):
             return
 
 
