@@ -4,6 +4,14 @@ import { useLink } from "../kit/mount.jsx";
 import { Field } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 
+function consequence({ branch, unreachable, runs_on, work_from }) {
+  if (!branch && work_from.length > 0)
+    return `It starts from unreviewed work that was done on ${work_from.join(", ")}, and will run those files.`;
+  return unreachable
+    ? `It goes on from the files that have arrived. Later work stays on ${runs_on}, and never overwrites it.`
+    : "Its agent is stopped. The next one gets the files, and a summary of the conversation.";
+}
+
 export function Move({ task, close }) {
   const link = useLink();
   const { data: runners } = useQuery("runner.list");
@@ -22,11 +30,7 @@ export function Move({ task, close }) {
       <Field label="Go on at">
         <Select name="runner" options={[...places, ["local", "The server"]]} />
       </Field>
-      <p class="muted">
-        {task.unreachable
-          ? `It goes on from the files that have arrived. Later work stays on ${task.runs_on}, and never overwrites it.`
-          : "Its agent is stopped. The next one gets the files, and a summary of the conversation."}
-      </p>
+      <p class="muted">{consequence(task)}</p>
     </FormDialog>
   );
 }

@@ -112,6 +112,14 @@ function Machine({ runner, tasks }) {
             ))}
           </div>
           <Facts runner={runner} />
+          <label class="row muted">
+            <input
+              type="checkbox"
+              checked={runner.trusted}
+              onChange={() => link.attempt("runner.trust", { name, undo: runner.trusted })}
+            />
+            Trusted: its work may run on the server, and merge by a rule, before you review it
+          </label>
         </>
       )}
       {runner.problems.map((text) => (

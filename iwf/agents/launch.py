@@ -40,6 +40,7 @@ from .transcript import Transcript
 
 _CHECKPOINT_BYTES = 4_000_000
 _STORED_AT_ONCE = (Write, *turns.MATTERS)
+_DISK_WAS_FULL = "The disk was full, so some of what the agent printed may be missing."
 log = logging.getLogger(__name__)
 
 
@@ -56,6 +57,7 @@ class Checkpoint(Struct):
     held: Held | None = None
     capped: Limits | None = None
     """What its control group allows, if it has one."""
+    lacked_room: bool = False
 
 
 class Launch:
@@ -244,6 +246,9 @@ class Launch:
         if self._mask:
             last = final and not self._stdout.behind
             found, self._state.held = self._mask.stream(found, self._state.held, last)
+        if self.process.lacked_room and not self._state.lacked_room:
+            self._state.lacked_room = True
+            found.append(events.Notice(_DISK_WAS_FULL))
         self._unsaved += self._stdout.offset + self._stderr.offset - before
         if self._unsaved > _CHECKPOINT_BYTES or any(isinstance(o, _STORED_AT_ONCE) for o in found):
             with self.exchange() as (_, outcomes):

@@ -16,6 +16,7 @@ class Runner(Struct, kw_only=True):
         Literal["new", "online", "draining", "unreachable", "revoked"],
         about("It is new until it first connects."),
     ]
+    trusted: Annotated[bool, about("The server may run its work before any review.")] = False
     host: str | None = None
     runtimes: list[str] = []
     labels: list[str] = []
@@ -54,6 +55,14 @@ class DrainRunner(Operation[Runner]):
 
     name: RunnerName
     undo: Annotated[bool, about("Give it tasks again.")] = False
+
+
+@operation("runner.trust", "POST /runners/{name}/trust")
+class TrustRunner(Operation[Runner]):
+    """Let the server build on a runner's work, and merge it by a rule, before any review."""
+
+    name: RunnerName
+    undo: Annotated[bool, about("Keep its work off the server again.")] = False
 
 
 @operation(

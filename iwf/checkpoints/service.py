@@ -106,6 +106,7 @@ class Checkpoints(Service):
             finish=origin.finish,
             check=origin.check,
             to_merge=[commit],
+            work_from=origin.work_from,
             stacked_on=origin.stacked_on,
             ever_stacked_on=origin.ever_stacked_on,
             **choice,

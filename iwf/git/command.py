@@ -6,7 +6,7 @@ import signal
 import subprocess
 from collections.abc import Mapping
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,7 +59,7 @@ async def attempt(
     folder: Path,
     *args: str | Path,
     env: Mapping[str, str] | None = None,
-    stdin: bytes = b"",
+    stdin: bytes | Path = b"",
     seconds: float = TIMEOUT_SECONDS,
 ) -> Reply:
     """Run git and return whatever it said. Decide by the status: its words may be translated."""
@@ -68,7 +68,7 @@ async def attempt(
 
 
 async def run(
-    folder: Path, *args: str | Path, env: Mapping[str, str] | None = None, stdin: bytes = b""
+    folder: Path, *args: str | Path, env: Mapping[str, str] | None = None, stdin: bytes | Path = b""
 ) -> Reply:
     """Run git, and refuse with its own words if it fails."""
     reply = await attempt(folder, *args, env=env, stdin=stdin)
@@ -83,7 +83,11 @@ def _verb(args: tuple[str | Path, ...]) -> str | Path:
 
 
 def _execute(
-    folder: Path, args: tuple[str | Path, ...], env: Mapping[str, str], stdin: bytes, seconds: float
+    folder: Path,
+    args: tuple[str | Path, ...],
+    env: Mapping[str, str],
+    stdin: bytes | Path,
+    seconds: float,
 ) -> Reply:
     # GitPython adds to the server's environment, so what hooks must not see is set to nothing.
     user = user_environment()
@@ -91,19 +95,20 @@ def _execute(
     full_env |= {"GIT_TERMINAL_PROMPT": "0", "GIT_OPTIONAL_LOCKS": "0", _PARENT: str(os.getpid())}
     try:
         # Its own session has no terminal, so a signer or a hook cannot wait on a hidden prompt.
-        handle = Git().execute(
-            [*git_prefix(Path(folder), env), "git", "-C", str(folder), *map(str, args)],
-            as_process=True,
-            istream=subprocess.PIPE,
-            env=full_env | dict(env),
-            start_new_session=True,
-        )
+        with stdin.open("rb") if isinstance(stdin, Path) else nullcontext() as file:
+            handle = Git().execute(
+                [*git_prefix(Path(folder), env), "git", "-C", str(folder), *map(str, args)],
+                as_process=True,
+                istream=file or subprocess.PIPE,
+                env=full_env | dict(env),
+                start_new_session=True,
+            )
     except GitCommandNotFound:
         raise Refusal("git was not found on PATH.", "Install git 2.39 or newer.") from None
     process = handle.proc
     assert process
     try:
-        stdout, stderr = process.communicate(stdin, seconds)
+        stdout, stderr = process.communicate(None if isinstance(stdin, Path) else stdin, seconds)
     except subprocess.TimeoutExpired:
         os.killpg(process.pid, signal.SIGTERM)  # git then removes its locks
         with suppress(subprocess.TimeoutExpired):

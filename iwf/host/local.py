@@ -103,7 +103,7 @@ class Host:
                 (path.parent if path.suffix == ".json" else path).mkdir(parents=True, exist_ok=True)
             if not path.exists():
                 path.write_text("{}")
-        return self._sandbox(task).prefix(own, [*readable, Path(program)])
+        return self._sandbox(task).for_agent(own, [*readable, Path(program)])
 
     async def protect_history(self, repository: Repository) -> None:
         """Pack the loose objects. A sandbox has to write among those, but cannot touch a pack."""

@@ -15,6 +15,7 @@ from typing import Literal
 
 import psutil
 
+from . import headroom
 from .environment import user_environment
 from .watch import FileWatcher
 
@@ -26,6 +27,7 @@ LOST = -1
 GRACE_SECONDS = 3.0
 
 Stream = Literal["stdout", "stderr"]
+_STREAMS: tuple[Stream, ...] = ("stdout", "stderr")
 _OWN_TOOL_SERVER = ["-m", "iwf", "mcp"]
 _SUPERVISOR = Path(__file__).with_name("supervise.sh")
 
@@ -38,8 +40,10 @@ class Process:
         self._child: subprocess.Popen[bytes] | None = None
         self._following = ExitStack()
         self._streams: dict[Stream, int] = {}
-        self._gone = False
+        self._gone = self._stopped = False
         self._heard_at = time.monotonic()
+        self.lacked_room = False
+        """The disk has been too full for it to print."""
 
     def afresh(self) -> "Process":
         return Process(self.folder, self._watcher, self._extra_path)
@@ -56,8 +60,9 @@ class Process:
         if (self.folder / "pid").exists():
             return
         self.folder.mkdir(parents=True, exist_ok=True)
-        for name in ("stdout", "stderr", "exit"):
+        for name in (*_STREAMS, "exit"):
             (self.folder / name).touch()
+            headroom.set_aside(self.folder / name, 1 if name == "exit" else headroom.AHEAD_BYTES)
         for name in ("alive", "bell") if stdin is not None else ("alive", "bell", "stdin"):
             with suppress(FileExistsError):
                 os.mkfifo(self.folder / name, 0o600)
@@ -96,7 +101,7 @@ class Process:
         """Call back whenever there is more output, and when it ends."""
         loop = asyncio.get_running_loop()
         try:
-            for stream in ("stdout", "stderr"):
+            for stream in _STREAMS:
                 self._streams[stream] = self._open(self._following, stream, os.O_RDONLY)
             alive = self._open(self._following, "alive", os.O_RDONLY | os.O_NONBLOCK)
         except FileNotFoundError:
@@ -124,7 +129,12 @@ class Process:
         data = os.pread(self._streams[stream], size, offset) if stream in self._streams else b""
         if data:
             self._heard_at = time.monotonic()
+            self._keep_room(stream)
         return data
+
+    def _keep_room(self, stream: Stream) -> None:
+        if not self._stopped:
+            self.lacked_room |= not headroom.keep_ahead(self.folder / stream, self._streams[stream])
 
     @property
     def status(self) -> int | None:
@@ -162,7 +172,9 @@ class Process:
     async def stop(self) -> None:
         """End it and everything it started: politely, then by force. Returns when all are gone."""
         await asyncio.to_thread(self._end_all)
-        self._gone = True
+        self._gone = self._stopped = True
+        for stream in _STREAMS:
+            headroom.give_back(self.folder / stream)
 
     def _end_all(self) -> None:
         known = self._members()  # first, while a child with no marker still has its parent

@@ -15,7 +15,17 @@ from .sandbox_git import bound, git_folders, git_mounts
 # They hold other programs' sockets, through which a command could have things done outside.
 _PRIVATE = ("/tmp", "/var/tmp", "/run")
 _ISOLATION = ("--unshare-pid", "--unshare-ipc", "--cap-drop", "ALL", "--ro-bind", "/", "/")
+_LOGINS = (
+    ".ssh",
+    ".gnupg",
+    ".git-credentials",
+    ".config/git/credentials",
+    ".config/gh",
+    ".config/glab-cli",
+)
+"""In the home folder. With these an agent could push, or sign as the user."""
 _NO_UPKEEP = "'gc.auto=0' 'maintenance.auto=false'"
+_UNSIGNED = f"{_NO_UPKEEP} 'commit.gpgsign=false'"
 
 confined: dict[Path, "Sandbox | Hookless"] = {}
 """The worktrees in which git itself runs sandboxed, because their files can make it run code."""
@@ -64,16 +74,26 @@ class Sandbox:
         self._worktree = worktree
         self._branch = branch
 
-    def prefix(self, writable: Iterable[Path] = (), readable: Iterable[Path] = ()) -> list[str]:
-        """What goes before a command. The signing keys are out of its reach."""
-        return self._build(writable, readable, f"{_NO_UPKEEP} 'commit.gpgsign=false'")
+    def prefix(self) -> list[str]:
+        """What goes before a set-up or a check, which may have private packages to fetch."""
+        return self._build((), (), _UNSIGNED)
+
+    def for_agent(self, writable: Iterable[Path], readable: Iterable[Path]) -> list[str]:
+        logins = [path.resolve() for name in _LOGINS if (path := Path.home() / name).exists()]
+        return self._build(writable, readable, _UNSIGNED, logins)
 
     def for_git(self, env: Mapping[str, str]) -> list[str]:
         scratch = [Path(index).parent] if (index := env.get("GIT_INDEX_FILE")) else []
         signers = (os.environ.get("SSH_AUTH_SOCK"), f"/run/user/{os.getuid()}/gnupg")
         return self._build(scratch, map(Path, filter(None, signers)), _NO_UPKEEP)
 
-    def _build(self, writable: Iterable[Path], readable: Iterable[Path], git: str) -> list[str]:
+    def _build(
+        self,
+        writable: Iterable[Path],
+        readable: Iterable[Path],
+        git: str,
+        secret: Iterable[Path] = (),
+    ) -> list[str]:
         program = find_bubblewrap(self._settings)
         cache = self._worktree.with_name("_cache")
         cache.mkdir(parents=True, exist_ok=True)
@@ -91,8 +111,12 @@ class Sandbox:
         if folders:
             mounts |= git_mounts(worktree, *folders, self._branch)
         if not (database := self._settings.database.resolve()).is_relative_to(self._settings.home):
-            for path in database.parent.glob(f"{database.name}*"):
-                mounts[path] = ["--ro-bind", os.devnull, str(path)]
+            secret = [*secret, *database.parent.glob(f"{database.name}*")]
+        for path in secret:
+            mounts[path] = [
+                *(["--tmpfs"] if path.is_dir() else ["--ro-bind", os.devnull]),
+                str(path),
+            ]
         env = {
             **{name: "/tmp" for name in ("TMPDIR", *os.environ) if name.endswith("TMPDIR")},
             "XDG_CACHE_HOME": str(cache),

@@ -25,5 +25,6 @@ fi
 trap : TERM
 # In a subshell, so that this shell's own "Terminated" does not reach the transcript.
 (exec "$@" <>"$folder/stdin" >>"$folder/stdout" 2>>"$folder/stderr")
-echo $? >"$folder/exit"
+# Appended, into the room that was set aside for it.
+echo $? >>"$folder/exit"
 kill -TERM 0

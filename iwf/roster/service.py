@@ -49,10 +49,14 @@ class Roster(Service):
             )
         return self.by_name[name]
 
-    def setup_of(self, task: Task) -> AgentSetup:
+    def own_setup(self, task: Task) -> AgentSetup:
         """Its saved agent as that is now, or an empty one."""
         setup = next(filter(None, (source(task) for source in self.setups)), None)
-        setup = setup or (self.named(task.agent) if task.agent else AgentSetup())
+        return setup or (self.named(task.agent) if task.agent else AgentSetup())
+
+    def setup_of(self, task: Task) -> AgentSetup:
+        """The same, with the variables that its project and its role add."""
+        setup = self.own_setup(task)
         given = {name: value for give in self.variables for name, value in give(task).items()}
         added = {name: value for name, value in given.items() if name not in (setup.without or ())}
         return msgspec.structs.replace(setup, env=added | (setup.env or {})) if added else setup

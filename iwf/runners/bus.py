@@ -22,7 +22,8 @@ from .gateway import Subjects
 _RETRY_SECONDS = 0.5
 _ACK_SECONDS = 5
 _REPORTS_IN_FLIGHT = 128
-_MOST_WAITING = 10_000
+_MOST_WAITING = {"orders": 10_000, "reports": 200}
+"""Messages of one runner. A report may hold a megabyte."""
 _FAULTS = (nats.errors.Error, OSError, TimeoutError)
 log = logging.getLogger(__name__)
 
@@ -140,14 +141,14 @@ class Bus:
             **self._cluster.options(),
         )
         stream, reports = client.jetstream(), f"{self._name}_reports"
-        for kind in ("orders", "reports"):
+        for kind, most in _MOST_WAITING.items():
             config = api.StreamConfig(
                 name=f"{self._name}_{kind}",
                 subjects=[f"{self._name}.{kind}.*"],
                 retention=api.RetentionPolicy.WORK_QUEUE,
                 num_replicas=int(self._settings.get("NATS_REPLICAS") or 1),
                 # One runner that floods is held back, and no other.
-                max_msgs_per_subject=_MOST_WAITING,
+                max_msgs_per_subject=most,
                 discard=api.DiscardPolicy.NEW,
                 discard_new_per_subject=True,
             )

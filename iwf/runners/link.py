@@ -5,7 +5,7 @@ import logging
 import secrets
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from http import HTTPStatus
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -36,6 +36,8 @@ class Pending:
     on_text: Callable[[int, str], None] | None = None
     claim: Callable[[str], None] | None = None
     """May refuse the machine that asks for the job."""
+    sent: set[bytes] = field(default_factory=set)
+    """The git objects that the runner has sent for it."""
     result: Result | None = None
 
 
@@ -112,8 +114,9 @@ class Link:
             self._silence.cancel()
 
     def machine(self) -> Machine:
+        trusted = self.name in self._runners.trusted
         if not (status := self.status):
-            return Machine(self.name, absent="has not connected yet")
+            return Machine(self.name, absent="has not connected yet", trusted=trusted)
         full = status.free_bytes < LEAST_FREE_BYTES
         return Machine(
             self.name,
@@ -124,10 +127,12 @@ class Link:
             round(status.load / max(status.cpus, 1), 1),
             None if self.online else "is unreachable",
             "is draining" if self.row.draining else "has a full disk" if full else None,
+            trusted,
         )
 
     def shown(self, busy: int) -> Runner:
         runner = Runner(name=self.name, state="new", busy=busy, problems=self.problems())
+        runner.trusted = self.name in self._runners.trusted
         if status := self.status:
             runner.state = "draining" if self.row.draining else "online"
             runner.state = runner.state if self.online else "unreachable"

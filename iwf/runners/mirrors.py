@@ -24,6 +24,7 @@ from ..engine.engine import Engine
 from ..errors import Refusal
 from ..git import command as git
 from ..git.objects import present
+from ..git.repository import Repository
 from ..git.rewrite import set_files
 from ..git.worktree import Worktree
 from ..host.sandbox_git import git_folders
@@ -37,7 +38,6 @@ from .link import GivenUp, Link, Pending
 from .protocol import Files
 
 _COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
-_MOST_MENTIONED = 40
 
 
 class Record(Struct):
@@ -60,10 +60,7 @@ class Mirrors:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
         self._folder = engine.settings.home / "mirrors"
-        self.records: dict[str, Record] = {
-            file.stem: protocol.decode(file.read_bytes(), Record)
-            for file in self._folder.glob("*.json")
-        }
+        self.records = protocol.read_records(self._folder, Record)
         self._turns: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
 
     def turn_of(self, task_id: str) -> asyncio.Lock:
@@ -116,8 +113,9 @@ class Mirrors:
         ours, base = await (files.at_head if pristine else files.look)(worktree), record.base
         if record.born != born:
             base = ours if record.ahead else None
-        job = Pending(task.id, await self._job(task, worktree, record, base, ours))
-        synced = await link.call(job, protocol.Synced, give_up)
+        job = await self._job(task, worktree, record, base, ours)
+        synced = await link.call(call := Pending(task.id, job), protocol.Synced, give_up)
+        await _verify(worktree.repository, link, job, synced.files, call.sent)
         if self.records.get(task.id) is not record:
             raise GivenUp
         record.born = born
@@ -130,7 +128,10 @@ class Mirrors:
         repository, copied = worktree.repository, []
         workspace = self._engine.service(Workspaces).by_name[task.workspace]
         tip, user = await asyncio.gather(repository.find_branch(task.base), repository.user())
-        mentioned = [] if record.base else await self._mentioned(task, worktree)
+        mentioned = [] if record.base else await self._mentioned(task, repository)
+        # A rescue task is told where the work that failed is kept.
+        failed = [f"refs/iwf/{key}/latest" for key, on in task.after.items() if on == "failed"]
+        refs = await repository.refs(*failed) if failed and not record.base else {}
         _, common = git_folders(worktree.path) or (None, worktree.git_folder)
         shallow = file.read_text().split() if (file := common / "shallow").exists() else []
         if workspace.copy and not record.ahead:
@@ -140,28 +141,42 @@ class Mirrors:
         twin = protocol.Twin(task.id, record.key, name, task.branch, bool(task.sandbox))
         base_tip = tip or ours.heads[0]
         return protocol.Sync(
-            twin, base, ours, task.base, base_tip, mentioned, shallow, user, copied
+            twin,
+            base,
+            ours,
+            task.base,
+            base_tip,
+            [*mentioned, *refs.values()],
+            refs,
+            shallow,
+            user,
+            copied,
         )
 
-    async def _mentioned(self, task: Task, worktree: Worktree) -> list[str]:
-        """A judge's prompt, for one, names the commits of the attempts."""
-        named = _COMMIT.findall(self._engine.service(Tasks).prompt(task.id))[:_MOST_MENTIONED]
-        commits = [f"{commit}^{{commit}}" for commit in named]
-        found = commits and await present(worktree.repository, commits)
-        return [commit.partition("^")[0] for commit in found]
+    async def _mentioned(self, task: Task, repository: Repository) -> list[str]:
+        """A judge's prompt names the commits of the attempts.
+
+        A prompt may also quote what a runner wrote, so only the work of related tasks counts.
+        """
+        if not (task.run or task.serves):
+            return []
+        if not (named := set(_COMMIT.findall(self._engine.service(Tasks).prompt(task.id)))):
+            return []
+        tasks = self._engine.ledger.plan.tasks
+        contest = task.serves in tasks and tasks[task.serves].contest
+        related = (
+            other
+            for other in tasks.values()
+            if (task.run and other.run == task.run) or (contest and other.contest == contest)
+        )
+        ends = {commit or "" for other in related for commit in (other.head, other.fork_commit)}
+        return await present(repository, sorted(named & ends))
 
     async def _take_in(
         self, task: Task, worktree: Worktree, record: Record, ours: Files, synced: protocol.Synced
     ) -> None:
         assert task.branch
         repository, theirs = worktree.repository, synced.files
-        if theirs != ours and not await bundles.holds(repository, theirs):
-            raise Refusal(
-                f"The runner {record.runner} named commits that it did not send.",
-                "No file was changed. Resume the task to try again.",
-            )
-        if theirs.tree != ours.tree:
-            await bundles.refuse_if_huge(repository, ours.tree, theirs.tree)
         if not record.base and (lacking := left_behind(worktree.path)):
             self._engine.service(Agents).note(task.id, Notice(f"On a runner, {lacking}."))
         if synced.fresh:
@@ -196,6 +211,18 @@ class Mirrors:
         self._folder.mkdir(exist_ok=True)
         write_whole(self._folder / f"{task_id}.json", protocol.encode(record))
         self.records[task_id] = record
+
+
+async def _verify(
+    repository: Repository, link: Link, job: protocol.Sync, theirs: Files, sent: set[bytes]
+) -> None:
+    if theirs != job.files and not await bundles.accounts_for(repository, job, theirs, sent):
+        raise Refusal(
+            f"The runner {link.name} named commits or files that it did not send.",
+            "No file was changed. Resume the task to try again.",
+        )
+    if theirs.tree != job.files.tree:
+        await bundles.refuse_if_huge(repository, job.files.tree, theirs.tree)
 
 
 def left_behind(checkout: Path) -> str | None:

@@ -15,12 +15,12 @@ from ..agents.codec import Start
 from ..api.agent_choice import Limits
 from .choice import WORD
 
-VERSION = f"{__version__}+1"
+VERSION = f"{__version__}+2"
 """Both sides must agree on it, since each builds on the other's codecs."""
 VERSION_HEADER = "X-Iwf-Version"
 MACHINE_HEADER = "X-Iwf-Machine"
-MAX_BUNDLE_BYTES = 500_000_000
-"""From a runner. One to a runner may have any size."""
+MAX_PACK_BYTES = 500_000_000
+"""From a runner. A bundle to a runner may have any size."""
 
 Word = Annotated[str, Meta(pattern=rf"\A{WORD}\Z")]
 Hash = Annotated[str, Meta(pattern=r"\A([0-9a-f]{40}|[0-9a-f]{64})\Z")]
@@ -28,6 +28,8 @@ Count = Annotated[int, Meta(ge=0, lt=2**62)]
 Text = Annotated[str, Meta(max_length=4000)]
 Stream = Literal["stdout", "stderr", "output"]
 STREAMS: tuple[Stream, ...] = ("stdout", "stderr", "output")
+MAX_STREAM_BYTES: dict[Stream, int] = {"stdout": 10**9, "stderr": 10**9, "output": 8_000_001}
+"""What the server keeps of one launch. Of the last it is enough to see that it is too long."""
 Value = TypeVar("Value")
 
 
@@ -123,6 +125,7 @@ class Exit(Message):
     sizes: dict[Stream, Count]
     limit: Text | None = None
     """The limit that it was stopped at."""
+    lacked_room: bool = False
 
 
 class Said(Message):
@@ -168,6 +171,8 @@ class Sync(Message):
     base_tip: Hash
     mentioned: list[Hash]
     """Other commits that the agent is told to look at."""
+    refs: dict[str, Hash]
+    """The names by which it is told of some of those."""
     shallow: list[Hash]
     """Where the history of a shallow clone ends."""
     user: str
@@ -232,3 +237,9 @@ def decode(data: bytes | Raw, kind: type[Value] | Any) -> Value:
     except (msgspec.DecodeError, RecursionError) as error:
         raise ValueError(str(error)) from None
     return value
+
+
+def read_records(folder: Path, kind: type[Value]) -> dict[str, Value]:
+    """By their files' names. One that a power cut has left empty counts as never written."""
+    files = ((file.stem, file.read_bytes()) for file in folder.glob("*.json"))
+    return {name: decode(data, kind) for name, data in files if data.strip(b"\0")}

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ..errors import Refusal
-from ..host.process import LOST, Process
+from ..host.process import LOST, Process, Stream
 from ..host.watch import FileWatcher
 from ..writing import write_whole
 from . import protocol
@@ -70,6 +70,9 @@ class RemoteProcess(Process):
             max(super().heard_at, self.link.connected_at) if self.link.online else time.monotonic()
         )
 
+    def _keep_room(self, stream: Stream) -> None:
+        """The runner keeps what cannot be stored here."""
+
     def environment(self) -> None:
         return None
 
@@ -79,9 +82,10 @@ class RemoteProcess(Process):
     def take(self, output: protocol.Output) -> None:
         """What is here already is dropped. After a gap, the runner sends it all again."""
         known = _size(path := self.folder / output.stream) - output.offset
-        if self._status is None and 0 <= known < len(output.data):
+        data = output.data[: max(protocol.MAX_STREAM_BYTES[output.stream] - output.offset, 0)]
+        if self._status is None and 0 <= known < len(data):
             with path.open("ab") as file:
-                file.write(output.data[known:])
+                file.write(data[known:])
             if self._callback:
                 self._callback()
 

@@ -74,6 +74,7 @@ def _take(runners: "Runners", link: Link, report: protocol.Report) -> None:
             if process.is_complete(report):
                 if report.limit:
                     runners.engine.service(Guardrails).trip(process.task_id, report.limit)
+                process.lacked_room = report.lacked_room
                 process.end(report.status)
                 runners.following.want(process.task_id)  # after which the mirror needs no runner
         case protocol.Said() if (pending := link.calls.get(report.call)) and pending.on_text:

@@ -3,11 +3,11 @@
 import asyncio
 import json
 import logging
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING
 
 from tornado.iostream import StreamClosedError
@@ -16,14 +16,14 @@ from tornado.websocket import WebSocketClosedError
 
 from ..access.keys import same
 from ..attachments.service import Attachments
-from ..errors import Refusal, forbidden, missing
+from ..errors import Refusal, forbidden, missing, storage_failed
 from ..git.repository import Repository
 from ..web.handlers import Handler, Socket, client_address
 from ..web.rest import RestHandler
 from ..web.routes import route
 from ..web.site import Caller
 from ..workspaces.service import Workspaces
-from . import bundles, files, protocol, reports
+from . import bundles, protocol, reports
 from .gateway import MAX_MESSAGE_BYTES, Gateway, Trespass
 from .link import Link
 from .service import Runners
@@ -132,28 +132,63 @@ class Calls(Receiver):
         self.engine.changes.notify()
 
 
-@route("/runners/calls/{call}/bundle", audience="anyone", max_bytes=protocol.MAX_BUNDLE_BYTES)
-class Bundles(Receiver):
-    async def post(self, call: str) -> None:
-        """Given the commits that the runner has, the rest of what its job names."""
-        job, repository = self._job(call)
-        known: list[str] = self.link.parse(self.body, list[protocol.Hash])
-        agreed = [await files.carrier(repository, job.base)] if job.base else []
-        tip = await files.carrier(repository, job.files, job.base_tip, *job.mentioned, *agreed)
-        with tempfile.TemporaryDirectory(prefix="iwf-") as folder:
-            file = Path(folder, "bundle")
-            await bundles.write(repository, file, f"{job.twin.task}/sent", tip, known)
-            await self.send_path(file)
-
-    async def put(self, call: str) -> None:
-        bundle, self.body = bytes(self.body), bytearray()
-        await bundles.read_untrusted(self._job(call)[1], bundle)
-
-    def _job(self, call: str) -> tuple[protocol.Sync, Repository]:
+class Transfer(Receiver):
+    def sync(self, call: str) -> tuple[protocol.Sync, Repository]:
         self.check_machine()
         if not isinstance(job := self.link.pending(call).job, protocol.Sync):
             raise missing("That job has no commits.", "")
         return job, self.engine.service(Workspaces).repository(self.engine.ledger[job.twin.task])
+
+
+@route("/runners/calls/{call}/bundle", audience="anyone")
+class Bundles(Transfer):
+    async def post(self, call: str) -> None:
+        """Given the commits that the runner has, the rest of what its job names."""
+        job, repository = self.sync(call)
+        known: list[str] = self.link.parse(self.body, list[protocol.Hash])
+        try:
+            with self.runners.transfers.folder() as folder:
+                await bundles.write(repository, job, known, file := Path(folder, "bundle"))
+                await self.send_path(file)
+        except OSError as error:
+            raise storage_failed(error) from error
+
+
+@route("/runners/calls/{call}/pack", audience="anyone", max_bytes=protocol.MAX_PACK_BYTES)
+class Packs(Transfer):
+    """A runner's new work, which goes to the disk as it comes.
+
+    A refusal waits for the end, since the runner would take an earlier one for a cut.
+    """
+
+    _folder: "TemporaryDirectory[str] | None" = None
+    _failure: OSError | None = None
+
+    def data_received(self, chunk: bytes) -> None:
+        if self.path_kwargs["call"] in self.link.calls and not self._failure:
+            try:
+                self._folder = self._folder or self.runners.transfers.folder()
+                with Path(self._folder.name, "work.pack").open("ab") as file:
+                    file.write(chunk)
+            except OSError as error:
+                self._failure = error
+
+    async def put(self, call: str) -> None:
+        (_, repository), pending = self.sync(call), self.link.pending(call)
+        if self._failure:
+            raise storage_failed(self._failure)
+        if folder := self._folder:
+            self._folder = None  # a connection that closes now must not take it from git
+            with folder:
+                pending.sent = await bundles.unpack(repository, Path(folder.name, "work.pack"))
+
+    def on_finish(self) -> None:
+        if self._folder:
+            self._folder.cleanup()
+
+    def on_connection_close(self) -> None:
+        self.on_finish()
+        super().on_connection_close()
 
 
 @route("/runners/launches/{launch}/{kind}/{name}", audience="anyone", max_bytes=0)

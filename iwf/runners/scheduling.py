@@ -9,16 +9,20 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..agents.runtimes import find_program, runtime_named
-from ..agents.starting import secret_names
 from ..api.task import State, Task
+from ..api.workspace import Workspace
 from ..engine.engine import Engine
 from ..engine.ledger import Change
 from ..errors import Refusal
 from ..lifecycle.plan import Place
+from ..project.service import Projects
 from ..roster.service import Roster
+from ..teams.records import DEPLOYER
 from ..workspaces.service import Workspaces
 from . import placement
+from .choice import LOCAL
 from .mirrors import left_behind
+from .provenance import Provenance
 
 _FRESH_SECONDS = 5
 
@@ -26,36 +30,35 @@ _FRESH_SECONDS = 5
 class Scheduling:
     def __init__(self, engine: Engine, machines: dict[str, placement.Machine]) -> None:
         self._engine, self._machines = engine, machines
+        self._provenance = Provenance(engine.ledger)
         self._looked_up: dict[str, tuple[float, bool]] = {}
 
+    def untrusted(self, task: Task) -> tuple[str, ...]:
+        """The runners whose work is in the task, and may not run here before a review."""
+        trusted = (name for name, machine in self._machines.items() if machine.trusted)
+        names = self._provenance.of(task)
+        return tuple(sorted(names.difference(trusted))) if names else ()
+
     def place(self, task: Task, busy: Counter[str | None], room: bool) -> Place:
-        if not (self._machines or task.runner or task.runs_on):
+        untrusted = self.untrusted(task)
+        if not (self._machines or task.runner or task.runs_on or untrusted):
             return Place()
-        roster = self._engine.service(Roster)
         workspace = self._engine.service(Workspaces).by_name[task.workspace]
-        needs_this_machine = task.profile or task.serves or Path(task.work_dir or "").is_absolute()
-        holds = bool(needs_this_machine or workspace.copy) or self._look_up(
-            f"{workspace.name}/{task.agent}",
-            lambda: left_behind(Path(workspace.path)) or self._has_secrets(task),
-        )
-        if not task.branch and roster.wants_sandbox(task, workspace):
+        # The runner that it follows has had the copied files already.
+        prefers = bool(task.serves or workspace.copy) and not untrusted
+        holds = prefers or self._needs_server(task, workspace) or self._has_credentials(task)
+        if not task.branch and self._engine.service(Roster).wants_sandbox(task, workspace):
             task = replace(task, sandbox=True)
-        here = placement.Here(room, self.has_runtime(task), holds)
+        here = placement.Here(room, self.has_runtime(task), holds, untrusted)
         return placement.place(task, self._machines, busy, here)
 
     def keep_results_remote(self, change: Change) -> None:
-        """A run's result is set up and checked before anybody has seen it.
-
-        So if a runner wrote any of it, that happens on a runner too.
-        """
+        """The result of a run or a spec is set up and checked before anybody has seen it."""
         for _, task in change.pairs():
-            gathers = task.run and not (task.step or task.branch or task.runs_on)
-            if gathers and task.state is State.FINISHING and self._machines:
-                steps = (other for other in change.plan.tasks.values() if other.run == task.run)
-                used = [self._machines[s.runs_on] for s in steps if s.runs_on in self._machines]
-                if used:
-                    best = min(used, key=lambda m: (bool(m.absent), bool(placement.unfit(m, task))))
-                    change.update(task.id, runs_on=best.name)
+            gathers = (task.run or task.spec) and not (task.step or task.branch or task.runs_on)
+            due = gathers and task.state is State.FINISHING and task.runner != LOCAL
+            if due and (names := self.untrusted(task)):
+                change.update(task.id, runs_on=placement.best_for(task, names, self._machines))
 
     def has_runtime(self, task: Task) -> bool:
         settings = self._engine.settings
@@ -63,11 +66,20 @@ class Scheduling:
             task.runtime or "", lambda: find_program(runtime_named(task.runtime), settings)
         )
 
-    def _has_secrets(self, task: Task) -> bool:
-        roster = self._engine.service(Roster)
-        like = Task(id="", title="", workspace=task.workspace, base=task.base, agent=task.agent)
-        agent = roster.by_name.get(task.agent or "")
-        return bool((agent and agent.env) or secret_names(roster.setup_of(like)))
+    def _needs_server(self, task: Task, workspace: Workspace) -> bool:
+        deploys = task.spec and task.step == DEPLOYER
+        if deploys or task.profile or Path(task.work_dir or "").is_absolute():
+            return True
+        with suppress(Refusal):  # its saved agent is gone, which its start will say
+            if self._engine.service(Roster).own_setup(task).env:
+                return True
+        return self._look_up(workspace.path, lambda: left_behind(Path(workspace.path)))
+
+    def _has_credentials(self, task: Task) -> bool:
+        projects, name = self._engine.service(Projects), task.workspace
+        return not task.serves and self._look_up(
+            f"credentials of {name}", lambda: projects.agreed_config(name).variables
+        )
 
     def _look_up(self, key: str, look: Callable[[], object]) -> bool:
         """Each queued task is placed at every change, which must not go to the disk each time."""

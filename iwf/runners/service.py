@@ -8,6 +8,7 @@ from contextlib import suppress
 from http import HTTPStatus
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from sqlmodel import col, delete, select
 
 from ..access.keys import same
@@ -22,6 +23,7 @@ from ..lifecycle.plan import Revision
 from ..lifecycle.transitions import CLOSED, WORKING
 from ..network.service import Network
 from . import moving, placement, protocol, reports
+from .bundles import Transfers
 from .choice import KEYWORDS, WORD
 from .following import Following
 from .link import Link
@@ -44,6 +46,10 @@ _UNENCRYPTED = (
 )
 
 
+class TrustedRunners(Struct):
+    names: set[str] = set()
+
+
 def _digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
@@ -53,6 +59,8 @@ class Runners(Service):
         super().__init__(engine)
         self.silence_seconds = engine.settings.seconds("RUNNER_SILENCE_SECONDS", SILENCE_SECONDS)
         self.mirrors, self.following = Mirrors(engine), Following(self)
+        self.transfers = Transfers(engine.settings.home)
+        self.trusted = engine.database.setting(TrustedRunners).names
         self.hosts: dict[str, RemoteHost] = {}
         """By name, and `by_id` by the id in their tokens. Revoked ones are in neither."""
         self.by_id: dict[str, RemoteHost] = {}
@@ -154,9 +162,15 @@ class Runners(Service):
         self.reconsider(link)
         return self._show([link])[0]
 
+    @handles(api.TrustRunner)
+    async def trust(self, request: api.TrustRunner) -> api.Runner:
+        self._trust(link := self._named(request.name), not request.undo)
+        self.reconsider(link)
+        return self._show([link])[0]
+
     @handles(api.RevokeRunner)
     async def revoke(self, request: api.RevokeRunner) -> api.Runner:
-        link = self._named(request.name)
+        self._trust(link := self._named(request.name), False)
         with self.engine.database.transaction() as session:
             session.exec(delete(RunnerRow).where(col(RunnerRow.name) == link.name))
         del self.hosts[link.name], self.by_id[link.row.id]
@@ -216,6 +230,11 @@ class Runners(Service):
         if host := self.hosts.get(name.lower()):
             return host.link
         raise missing(f"There is no runner {name[:60]!r}.", "See them with: iwf runner list")
+
+    def _trust(self, link: Link, trusted: bool) -> None:
+        names = self.trusted | {link.name} if trusted else self.trusted - {link.name}
+        self.engine.database.save_setting(TrustedRunners(names))
+        self.trusted = names
 
     def _store(self, link: Link) -> None:
         link.row.status = protocol.encode(link.status).decode() if link.status else None

@@ -17,6 +17,7 @@ from ..landing.service import Landing
 from ..lifecycle.transitions import Effect
 from ..risk.assess import LEVELS
 from ..risk.service import Risks
+from ..runners.service import Runners
 from .reviewer import UNPLACED, Reviewer
 from .tables import CandidateRow
 
@@ -86,6 +87,8 @@ class MergeRule(Service):
         level = (await self._risks.risk_at(task, task.head)).level
         if not level or rules.auto_merge not in LEVELS[LEVELS.index(level) :]:
             return f"Its risk is {level}." if level else "It has no changes."
+        if runners := self.engine.service(Runners).scheduling.untrusted(task):
+            return f"It has work of the runner {runners[0]}, which is not trusted."
         if row.resolved:
             return "Its agent resolved a conflict, which a person should see."
         if task.rivals:

@@ -8,9 +8,11 @@ import psutil
 import pytest
 
 from iwf.errors import Refusal
-from tests.support import workflows
+from iwf.runners import protocol
+from tests.support import teams, workflows
 from tests.support.instance import Instance
 from tests.support.repo import Repo
+from tests.support.runners import nats_server
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="only Linux limits another process")
 MB = 1_000_000
@@ -23,7 +25,8 @@ ALIASES = "name: x\na0: &a0 [x]\n" + "".join(
 @pytest.fixture(scope="module")
 def capped(tmp_path_factory):
     folder = tmp_path_factory.mktemp("capped")
-    iwf = Instance(folder).start()
+    iwf = Instance(folder, IWF_NATS_BIN=nats_server()).start()
+    iwf.runner_token = iwf.client.runner.add("far").token
     iwf.repo = Repo.create(folder / "shop")
     iwf.ready = iwf.reviewed(iwf.repo, f"yes | head -c {21 * MB} > large")
     iwf.itself = psutil.Process(iwf.process.pid)
@@ -75,6 +78,30 @@ def open_large_file(iwf):
     iwf.task.hunks(iwf.ready.id, "large", new_blob=file.new_blob)
 
 
+def failed_task(iwf, prompt, command):
+    raise Refusal(iwf.wait(iwf.add(iwf.repo, prompt, command=command), "failed").error)
+
+
+def as_a_runner(iwf, method, path, megabytes):
+    headers = {
+        "Authorization": f"Bearer {iwf.runner_token}",
+        "Content-Length": str(megabytes * MB),
+        protocol.VERSION_HEADER: protocol.VERSION,
+    }
+    chunks = (bytes(MB) for _ in range(megabytes))
+    reply = iwf.http(method, f"/runners/{path}", headers=headers, content=chunks)
+    raise Refusal(**reply.json()["error"], status=reply.status_code)
+
+
+def hand_off(iwf, text):
+    repo = Repo.create(iwf.folder / "handing")
+    (file := iwf.folder / "handoff").write_text(text)
+    line = f"iwf handoff submit - < {file} 2> {file}.said; {teams.handoff('builder')}"
+    teams.team(iwf, repo, planner=line)
+    teams.run(iwf, repo)
+    raise Refusal(file.with_suffix(".said").read_text())
+
+
 step = workflows.step
 CASES = {
     "prompt": ("16 MB", lambda iwf: add(iwf, "x" * (16 * MB + 1))),
@@ -114,6 +141,22 @@ CASES = {
     "output of a step": ("8 MB", lambda iwf: failed_run(iwf, step("a", "seq -f %01000.0f 9000"))),
     "configuration": ("2 MB", lambda iwf: with_configuration(iwf, "# x\n" * MB)),
     "configuration's aliases": ("200,000", lambda iwf: with_configuration(iwf, ALIASES)),
+    "prompt as an argument": (
+        "too long",
+        lambda iwf: failed_task(iwf, "x" * MB, "echo {{prompt}}"),
+    ),
+    "profile": ("2 MB", lambda iwf: getattr(iwf.client.profile, "import")(" " * 9 * MB)),
+    "runner's name": ("40", lambda iwf: iwf.client.runner.add("x" * 9 * MB)),
+    "choice of a runner": ("where a task runs", lambda iwf: add(iwf, runner="x," * 4 * MB)),
+    "runner's heartbeat": ("1 MB", lambda iwf: as_a_runner(iwf, "POST", "hello/far", 2)),
+    "runner's work": ("500 MB", lambda iwf: as_a_runner(iwf, "PUT", "calls/a/pack", 501)),
+    "search of the memory": ("2000", lambda iwf: iwf.client.memory.search("x " * 9000)),
+    "hits of the memory": ("500", lambda iwf: iwf.client.memory.search("x", limit=2**40)),
+    "files of findings": ("900", lambda iwf: iwf.client.memory.findings(["x"] * 901)),
+    "graph query": ("100000", lambda iwf: iwf.client.memory.graph("x" * 9 * MB)),
+    "manual step": ("20000", lambda iwf: iwf.client.ops.add("x" * 9 * MB, workspace=iwf.repo.path)),
+    "notes of a step": ("20000", lambda iwf: iwf.client.ops.set("a", notes="x" * 9 * MB)),
+    "handoff": ("1 MB", lambda iwf: hand_off(iwf, " " * 9 * MB + "{}")),
     "directive": (
         "1 MB",
         lambda iwf: iwf.client.team.directive(" " * 9 * MB, workspace=iwf.repo.path),

@@ -43,6 +43,15 @@ def test_only_the_tasks_own_work_can_change(iwf, repo):
     eventually(lambda: not (repo.path / ".git/refs/heads" / task.branch).parent.exists())
 
 
+def test_the_agent_cannot_read_the_users_logins_to_git(own_iwf, repo):
+    home = Path(own_iwf.env["HOME"])
+    (home / ".ssh").mkdir()
+    for name in (".ssh/key", ".git-credentials", "notes"):
+        (home / name).write_text(f"{name}\n")
+    line = "cat ~/.ssh/key ~/.git-credentials ~/notes 2>/dev/null; :"
+    assert printed(own_iwf, own_iwf.reviewed(repo, line, sandbox=True)) == ["notes"]
+
+
 def test_hooks_that_the_agent_can_edit_run_in_its_sandbox(iwf, repo, tmp_path):
     repo.git("config", "core.hooksPath", "hooks")
     iwf.client.workspace.limit(repo.path, sandbox=True)

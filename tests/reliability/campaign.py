@@ -27,6 +27,8 @@ from iwf.client.server import running_server
 from iwf.store.upgrade import known_revisions
 from tests.support import released
 from tests.support.instance import Instance
+from tests.support.proxy import free_port
+from tests.support.runners import RunnerMachine
 
 from .invariants import PATIENCE_SECONDS, Invariants
 from .workload import Workload, environment
@@ -35,6 +37,7 @@ from .workload import Workload, environment
 REACH = {"anywhere": 1200, "migration": 16, "merge": 30, "landing": 8, "launch": 25, "handoff": 20}
 AIMS = ["anywhere"] * 6 + ["merge", "landing", "launch", "handoff"]
 LONGEST_LIFE_SECONDS = 300
+_AT_WORK = ("starting", "running", "finishing")
 
 
 class Died(Exception):
@@ -47,6 +50,8 @@ class Mortal(Instance):
     def __init__(self, folder, plant=""):
         Path(folder, "tmp").mkdir(parents=True)
         super().__init__(folder, TMPDIR=str(Path(folder, "tmp")), **environment(folder))
+        self.env["IWF_PORT"] = str(free_port())  # where its runner finds each new server
+        self.runner = None
         self._plant, self.server_pid = plant, None
         self._http = httpx.Client(trust_env=False, timeout=LONGEST_LIFE_SECONDS)
         self.client._transport.call = self._call
@@ -69,6 +74,13 @@ class Mortal(Instance):
                 raise Died
         self._server = server
 
+    def add_runner(self):
+        """It has the same agents, and outlives every server."""
+        self.runner = RunnerMachine(
+            self, self.folder / "far", "far", "--max-jobs=4", **environment(self.folder)
+        )
+        return self.runner.start()
+
     def kill(self):
         if self.server_pid:
             os.kill(self.server_pid, signal.SIGKILL)
@@ -82,6 +94,8 @@ class Mortal(Instance):
     def close(self):
         with suppress(ProcessLookupError):
             self.kill()
+        if self.runner:
+            self.runner.close()
         self._parent.communicate()
         self._http.close()
         super().close()
@@ -126,7 +140,7 @@ def _states(work):
     return [(task.id, task.state, task.error, task.waits_for) for task in work.open]
 
 
-def play_round(folder, seed, kills, plant="", aims=AIMS, patience=PATIENCE_SECONDS):
+def play_round(folder, seed, kills, plant="", aims=AIMS, patience=PATIENCE_SECONDS, runner=False):
     """Returns a tally of what was done, and of what was under way at the kills."""
     chance, tally = random.Random(seed), Counter()
     with closing(Mortal(folder, plant)) as iwf:
@@ -138,6 +152,7 @@ def play_round(folder, seed, kills, plant="", aims=AIMS, patience=PATIENCE_SECON
             if not (migrating or work.workspace):
                 iwf.start()
                 work.set_up()
+                work.runner = iwf.add_runner() if runner else None
                 iwf.kill()
             aim = "migration" if migrating else chance.choice(aims)
             # With a delay it dies wherever it then is, such as inside git or a write.
@@ -152,7 +167,8 @@ def play_round(folder, seed, kills, plant="", aims=AIMS, patience=PATIENCE_SECON
             tally.update(["kills", *_under_way(invariants)])
         carry_through(iwf, work)
         invariants.check(at_rest=True)
-        assert "Traceback" not in iwf.log, iwf.log
+        for side in filter(None, (iwf, iwf.runner)):
+            assert "Traceback" not in side.log, side.log
     return tally + work.done
 
 
@@ -161,9 +177,9 @@ def _under_way(invariants):
         yield "in a migration"
     open_tasks = [t for t in invariants.tasks.values() if t["state"] not in ("merged", "done")]
     states = {task["state"] for task in open_tasks}
-    yield from (
-        f"while {state}" for state in states & {"starting", "running", "finishing", "merging"}
-    )
+    yield from (f"while {state}" for state in states & {*_AT_WORK, "merging"})
+    if any(task.get("runs_on") and task["state"] in _AT_WORK for task in open_tasks):
+        yield "on a runner"
     for kind, name in (("run", "in a workflow"), ("spec", "in a spec")):
         if any(task["step"] and task[kind] for task in open_tasks):
             yield name
@@ -178,7 +194,7 @@ def main(kills, seed, size):
     for number, done in enumerate(range(0, kills, size), seed):
         folder, began = Path(tempfile.mkdtemp(prefix=f"iwf-campaign-{number}-")), time.monotonic()
         try:
-            total += play_round(folder, number, min(size, kills - done))
+            total += play_round(folder, number, min(size, kills - done), runner=True)
         except Exception:
             failed.append(number)
             print(f"Round {number} failed. Its files are in {folder}.\n{traceback.format_exc()}")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from iwf.agents.transcript import Transcript
 from iwf.api.events import Output, Text
+from tests.support.repo import Repo
 
 from .workload import CLOSED, OWN_FILES, ROUTE
 
@@ -42,7 +43,7 @@ class Invariants:
                 self._events_came_once(task, notes)
                 if task["state"] in ("merged", "done"):
                     self._verified.add(task["id"])
-        self._lasting(self._no_commit_is_lost, commits)
+        self._lasting(self._no_commit_is_lost, commits, at_rest)
         self._lasting(self._the_base_is_whole)
         self._lasting(self._the_checkout_is_intact)
         self._lasting(self.repo.git, "fsck", "--strict", "--no-dangling")
@@ -122,8 +123,11 @@ class Invariants:
             f"first {next((p for p in zip(shown, said, strict=False) if p[0] != p[1]), None)}"
         )
 
-    def _no_commit_is_lost(self, commits):
-        lost = set(commits) - set(self.repo.git("rev-list", "--all").split())
+    def _no_commit_is_lost(self, commits, at_rest):
+        runner = None if at_rest else self.work.runner  # which keeps what it has yet to send
+        lost = set(commits)
+        for place in (*map(Repo, runner.data.glob("clones/*") if runner else ()), self.repo):
+            lost -= set(place.git("rev-list", "--all").split())
         assert not lost, f"Commits were lost: {lost}"
 
     def _the_base_is_whole(self):

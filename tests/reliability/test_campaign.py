@@ -5,6 +5,7 @@ import sys
 import pytest
 
 from tests.support.programs import program
+from tests.support.runners import nats_server
 
 from .campaign import play_round
 from .soak import growth, soak
@@ -47,9 +48,12 @@ def _flock():
 
 
 def test_nothing_is_lost_wherever_the_server_dies(tmp_path):
-    tally = play_round(tmp_path, seed=1, kills=16)
+    nats_server()
+    tally = play_round(tmp_path, seed=1, kills=16, runner=True)
     assert tally["kills"] == 16
-    assert all(tally[what] for what in ("in a migration", "while merging", "merge")), tally
+    assert all(
+        tally[what] for what in ("in a migration", "while merging", "merge", "on a runner")
+    ), tally
 
 
 @pytest.mark.parametrize("verdict", PLANTED)

@@ -9,10 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from iwf.api.events import Notice, Output
+from iwf.engine.effects import RETRY_SECONDS
 from iwf.errors import Refusal
 from tests.support import released
 from tests.support.confined import confined
-from tests.support.instance import Instance
+from tests.support.instance import Instance, eventually
 from tests.support.repo import Repo
 
 from .invariants import Invariants
@@ -92,6 +94,29 @@ def churn_through_a_full_disk(seed):
 
 def test_work_survives_a_disk_that_keeps_filling_up():
     confined(churn_through_a_full_disk, 1, small_disk_mb=40)
+
+
+def print_on_a_full_disk(lines):
+    iwf, repo = on_the_small_disk().start(), Repo.create("/tmp/shop")
+    wait = "until [ -e /tmp/{} ]; do sleep 0.05; done".format
+    line = f"{wait('full')}; seq -f %099.0f {lines} || :; touch /tmp/said; {wait('room')}"
+    task = iwf.wait(iwf.add(repo, command=line), "running")
+    with full():
+        Path("/tmp/full").touch()
+        eventually(lambda: Path("/tmp/said").exists() and "The output of task" in iwf.log)
+        time.sleep(RETRY_SECONDS + 1)  # for the server's next look, which leaves no trace
+    Path("/tmp/room").touch()
+    iwf.wait(task, "awaiting_review")
+    whole = len(iwf.events(task, Output)) == lines
+    told = any("may be missing" in notice.text for notice in iwf.events(task, Notice))
+    assert (whole, told) == (lines < 10_000, lines > 10_000)
+    facts = next(iwf.home.glob("launches/*/stdout")).stat()
+    assert facts.st_blocks * 512 - facts.st_size < 100_000, "The room was not given back"
+
+
+@pytest.mark.parametrize("lines", [5000, 20_000])
+def test_a_megabyte_that_is_printed_on_a_full_disk_is_kept_and_more_is_missed_openly(lines):
+    confined(print_on_a_full_disk, lines, small_disk_mb=20)
 
 
 def start_without_room():

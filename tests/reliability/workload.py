@@ -60,6 +60,8 @@ class Workload:
             self.repo.hook(hook, "case $$ in *7) sleep 0.6 ;; esac")
         self.config = self.repo.read(".git/config")
         self.workspace, self.open = None, []
+        self.runner = None
+        """If there is one, it gets some of the tasks and steps."""
         self.acknowledged = set()
         """The ids of tasks, runs and specs that the server has said it has."""
         self.must_hear = set()
@@ -170,7 +172,11 @@ class Workload:
             [str(next(self._jobs)), *(f for f in flavours if self.chance.random() < 0.2)]
         )
 
+    def _place(self):
+        return {"runner": self.runner.name} if self.runner and self.chance.random() < 0.3 else {}
+
     def _add(self, job, **options):
+        options |= self._place()
         task = self.iwf.task.add(f"job:{job};", workspace=self.workspace, **options)
         self.acknowledged.add(task.id)
         self.done["task"] += 1
@@ -194,7 +200,7 @@ class Workload:
 
     def _add_run(self):
         def step(key, *after):
-            return workflows.step(key, f"job:{self._job('chatty')};", *after)
+            return workflows.step(key, f"job:{self._job('chatty')};", *after, **self._place())
 
         shapes = [
             [step("a"), step("b", "a")],

@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -5,7 +6,9 @@ from pathlib import Path
 
 import pytest
 
+from iwf.api.events import Output
 from iwf.errors import Refusal
+from tests.reliability.prelude import with_prelude
 from tests.support.instance import eventually
 from tests.support.programs import absent
 
@@ -72,15 +75,16 @@ def test_a_skewed_clock_is_named_and_harms_nothing(hub, new_runner, repo):
     assert repo.read("work") == ""
 
 
-@pytest.mark.parametrize("way", ["create", "unbundle"])
+@pytest.mark.parametrize("way", ["pack-objects", "unbundle"])
 def test_a_corrupt_bundle_loses_nothing(hub, new_runner, repo, way):
     machine = new_runner(hub, f"flaky-{way}")
     broken, git = machine.folder / "broken", machine.folder / "bin" / "git"
     git.parent.mkdir()
-    spoil = 'for w; do case $w in */bundle) truncate -s -25 "$w";; esac; done'
-    spoil = f'[ -e {broken} ] && [ "$4" = {way} ] && {spoil}'
+    files = f"find {machine.data}/transfers -name bundle -o -name '*.pack'"
+    spoil = f"for f in $({files}); do chmod u+w $f; truncate -s -25 $f; done"
+    spoil = f'[ -e {broken} ] && case "$*" in *{way}*) {spoil};; esac'
     run = f'{shutil.which("git")} "$@"'
-    steps = [f"{run} || exit", spoil, "exit 0"] if way == "create" else [spoil, run]
+    steps = [f"{run} || exit", spoil, "exit 0"] if way == "pack-objects" else [spoil, run]
     git.write_text("\n".join(["#!/bin/sh", *steps]))
     git.chmod(0o755)
     broken.touch()
@@ -129,3 +133,42 @@ def test_a_shallow_clone_and_odd_files_travel(hub, far, repo, tmp_path):
     assert len(shallow.read("log").splitlines()) == 1
     modes = [line.split()[0] for line in shallow.git("ls-files", "--stage").splitlines()]
     assert modes == ["100644", "100755", "100644", "120000", "100644", "100644", "100644"]
+
+
+@pytest.mark.parametrize("obeys", [True, False])
+def test_output_past_the_limit_is_not_stored(new_hub, new_runner, repo, obeys):
+    code = "from iwf.runners import protocol; protocol.MAX_STREAM_BYTES['stdout'] = 10**6"
+    iwf = with_prelude(new_hub(), code).start()
+    altered(new_runner(iwf, "loud"), code if obeys else "").start()
+    line = "touch work; seq -f %0999.0f 3000; echo Done >&2; sleep 600"
+    task = iwf.add(repo, command=line, runner="loud")
+    if obeys:
+        assert "1 MB of output" in iwf.wait(task, "failed").error
+        assert iwf.task.show(task.id).files_changed == 1
+    else:
+        eventually(lambda: len(iwf.events(task, Output)) > 1000)
+    assert next(iwf.home.glob("launches/*/stdout")).stat().st_size == 10**6
+
+
+def test_a_record_that_a_power_cut_emptied_stops_no_start(own_hub, new_runner, repo):
+    machine = new_runner(own_hub, "far").start()
+    task = own_hub.reviewed(repo, "echo x >> work", runner="far")
+    own_hub.kill()
+    (own_hub.home / "mirrors" / f"{task.id}.json").write_bytes(b"")
+    own_hub.start()
+    own_hub.wait(own_hub.task.send(task.id, "Again"), "awaiting_review")
+    assert (machine.twin(task) / "work").read_text() == "x\nx\n"
+
+
+def test_large_work_passes_through_the_memory_of_neither_side(own_hub, new_runner, repo):
+    machine = new_runner(own_hub, "far").start()
+    own_hub.reviewed(repo, "head -c 9 /dev/urandom > small", runner="far")
+
+    def peaks():
+        files = (Path(f"/proc/{side.process.pid}/status") for side in (own_hub, machine))
+        return [int(re.search(r"VmHWM:\s*(\d+)", file.read_text())[1]) for file in files]
+
+    before, line = peaks(), "head -c 60000000 /dev/urandom > ../large; mv ../large ."
+    assert own_hub.reviewed(repo, line, runner="far").files_changed == 1
+    assert all(new - old < 30_000 for old, new in zip(before, peaks(), strict=True))
+    assert not [*own_hub.home.glob("transfers/*"), *machine.data.glob("transfers/*")]

@@ -6,7 +6,7 @@ from iwf.api.task import Task
 from iwf.errors import Refusal
 from iwf.runners.choice import checked_runner
 from iwf.runners.placement import Here, Machine, place
-from tests.support import teams, workflows
+from tests.support import workflows
 from tests.support.instance import eventually
 from tests.support.programs import stand_in
 
@@ -26,6 +26,7 @@ FLEET = {
     )
 }
 FREE, FULL, BARE = Here(True, True, False), Here(False, True, False), Here(True, False, False)
+UNSEEN = Here(True, True, False, ("a",))
 
 
 @pytest.mark.parametrize(
@@ -50,6 +51,9 @@ FREE, FULL, BARE = Here(True, True, False), Here(False, True, False), Here(True,
         ({"branch": "x", "runs_on": "old"}, "", FREE, "old"),
         ({"branch": "x", "runs_on": "gone"}, "", FREE, "Waits for the runner gone, which was rev"),
         ({"branch": "x", "runner": "any"}, "", FULL, None),
+        ({}, "a", UNSEEN, "a"),
+        ({}, "a a", UNSEEN, "Waits, as it starts from unreviewed work from the runner a, and a"),
+        ({"runner": "any"}, "a a b b mac mac", UNSEEN, "Waits, as it starts from unreviewed"),
     ],
 )
 def test_where_a_task_goes(fields, busy, here, expected):
@@ -121,15 +125,7 @@ def test_a_task_with_secrets_leaves_only_if_it_is_told_to(hub, far, repo):
     busy = hub.add(repo, command="sleep 300")
     assert hub.add(repo, agent="keeper").state == "queued"
     assert hub.add(repo, agent="keeper", runner="any").runs_on == "far"
+    keyed = workflows.SHELL | {"env": {"MY_TOKEN": "hunter2"}}
+    run = workflows.start(hub, repo, workflows.step("a", ":"), agents=[keyed])
+    assert hub.task.show(run.steps[0].task_id).state == "queued"
     hub.task.discard(busy.id)
-
-
-def test_a_teams_roles_work_on_a_runner(hub, far, repo):
-    repo.write({"specs/A-1-login.md": "# A-1: Log in by link\n\nSend a link.\n"})
-    name = teams.team(hub, repo)
-    for role in ("builder", "tester"):
-        hub.client.agent.edit(f"{role} of {name}", runner="far")
-    spec = teams.run(hub, repo)
-    assert [hub.task.show(turn.task).runs_on for turn in spec.turns] == [None, "far", None, "far"]
-    assert hub.json("spec", "merge", spec.key)["state"] == "merged"
-    assert repo.read("A-1.txt") == "2\n"

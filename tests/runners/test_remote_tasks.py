@@ -165,8 +165,9 @@ def test_secrets_of_either_side_stay_out_of_the_log_and_the_engine(hub, new_runn
     hub.client.agent.add(
         "keeper", command=line, env={"MY_TOKEN": "hunter2-hunter2"}, runner="keyed"
     )
-    task = hub.wait(hub.add(repo, agent="keeper"), "awaiting_review")
+    task = hub.wait(hub.add(repo, agent="keeper", check=line), "awaiting_review")
     assert printed(hub, task) == ["16", "*" * 18]
+    assert hub.task.checks(task.id)[0].output == f"1\n{'*' * 18}\n"
     found = subprocess.run(["grep", "-rlE", "hunter2|runners-own", hub.home / "nats"])
     assert found.returncode == 1
     hub.client.runner.revoke("keyed")

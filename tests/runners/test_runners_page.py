@@ -38,3 +38,17 @@ def test_adding_placing_moving_and_revoking(own_hub, new_runner, repo, visit):
     card.get_by_role("button", name="Revoke").click()
     page.get_by_role("dialog").get_by_role("button", name="Revoke").click()
     expect(page.get_by_text("Every task runs on this computer")).to_be_visible()
+
+
+def test_letting_unreviewed_work_onto_the_server(hub, far, repo, visit):
+    hub.client.agent.add("keeper", command=":", env={"MY_TOKEN": "hunter2"})
+    below = hub.reviewed(repo, "echo 1 > work", runner="far")
+    first, second = (hub.add(repo, agent="keeper", after=[below.id], on="ready") for _ in range(2))
+    page = visit(hub, f"?task={first.id}")
+    page.get_by_role("button", name="Move", exact=True).click()
+    expect(dialog := page.get_by_role("dialog")).to_contain_text("work that was done on far")
+    dialog.get_by_label("Go on at").select_option("local")
+    dialog.get_by_role("button", name="Move").click()
+    assert hub.wait(first, "awaiting_review").runs_on is None
+    visit(hub, "?screen=runners").get_by_label("Trusted").click()
+    assert hub.wait(second, "awaiting_review").runs_on is None

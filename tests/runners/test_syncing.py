@@ -4,6 +4,7 @@ import asyncio
 import random
 
 import pytest
+from msgspec.structs import replace
 
 from iwf.agents.runtimes.dialogue import Dialogue
 from iwf.agents.runtimes.permissions import needs_no_asking
@@ -11,6 +12,7 @@ from iwf.api.events import ToolCall
 from iwf.git.repository import Repository
 from iwf.git.worktree import Worktree
 from iwf.runners import bundles, files
+from iwf.runners.protocol import Sync, Twin
 from tests.support.repo import Repo
 
 
@@ -51,21 +53,21 @@ def test_a_bundle_holds_only_what_the_other_side_lacks(repo, tmp_path):
     async def sizes():
         twin = Worktree(repository, tmp_path / "twin")
         await twin.create(repo.commit({}), "twin")
-        known = await files.carrier(repository, await files.at_head(twin))
+        old, tip = await files.at_head(twin), repo.tip()
         for name, text in (("large", random.Random(1).randbytes(100_000).hex()), ("small", "1")):
             (twin.path / name).write_text(text)
-            now = await files.look(twin)
-            await bundles.write(
-                repository, file, "t", await files.carrier(repository, now, known), [known]
-            )
-            known = await files.carrier(repository, now)
-            yield file.stat().st_size
+            named, new = Twin("t", "k", "r", "twin", False), await files.look(twin)
+            job = Sync(named, old, new, "main", tip, [], {}, [], "", [])
+            await bundles.write(repository, job, [await files.carrier(repository, old)], file)
+            back = await bundles.pack(repository, replace(job, files=old), new, tmp_path)
+            old = new
+            yield file.stat().st_size, back.stat().st_size
 
     async def both():
         return [size async for size in sizes()]
 
     large, small = asyncio.run(both())
-    assert 100_000 < large < 130_000 and small < 1000
+    assert all(100_000 < size < 130_000 for size in large) and max(small) < 1000
 
 
 def test_an_edit_through_a_link_on_the_runner_is_asked_about(tmp_path):

@@ -1,6 +1,7 @@
 """What a runner's token reaches, and what becomes of what it sends."""
 
 import asyncio
+import subprocess
 from itertools import pairwise
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from hypothesis import strategies as st
 from iwf.errors import Refusal
 from iwf.git.objects import present
 from iwf.git.repository import Repository
-from iwf.runners import bundles, protocol
+from iwf.runners import bundles, files, protocol
 from iwf.runners.gateway import Gateway, Subjects, Trespass
 from tests.support import workflows
 from tests.support.instance import eventually
@@ -95,16 +96,77 @@ def test_its_work_moves_no_other_branch_and_runs_no_hook_here(hub, far, repo, tm
     assert not ran.exists()
 
 
-def test_a_bundle_with_a_malformed_tree_is_refused(repo, tmp_path):
+def packed(sender, revisions, *options):
+    line = ["git", "-C", sender.path, "pack-objects", "-q", "--revs", "--stdout", *options]
+    file = sender.path.with_name("work.pack")
+    file.write_bytes(subprocess.check_output(line, input=f"{revisions}\n".encode()))
+    return file
+
+
+@pytest.fixture
+def private(repo):
+    """A commit on another branch than the base."""
+    repo.git("switch", "-qc", "private")
+    repo.commit({"diary": "".join(f"Day {n}\n" for n in range(500))})
+    repo.git("switch", "-q", "main")
+    return repo.tip("private")
+
+
+def test_a_runner_cannot_build_on_what_it_was_not_given(repo, private, tmp_path):
+    server, main = Repository(repo.path), repo.tip()
+    given = protocol.Files((main,), repo.tip("main^{tree}"))
+    job = protocol.Sync(None, None, given, "main", main, [], {}, [], "", [])
+    diary = repo.tip("private^{tree}")
+    child = repo.git("commit-tree", "-p", private, "-m", "On top", given.tree)
+
+    async def accepted(head, tree, *sent):
+        result = protocol.Files((head,), tree)
+        own = await files.carrier(server, result, await files.carrier(server, given))
+        return await bundles.accounts_for(server, job, result, {*map(str.encode, (own, *sent))})
+
+    for claim in ((private, given.tree), (main, diary, diary), (child, given.tree, child)):
+        assert not asyncio.run(accepted(*claim))
+    assert asyncio.run(accepted(main, diary, diary, repo.tip("private:diary")))
+
+
+def test_a_pack_cannot_copy_from_what_the_server_has(repo, private):
+    repo.git("switch", "-qc", "copy", "private")
+    repo.commit({"diary": repo.read("diary") + "More\n"})
+    with pytest.raises(Refusal, match="corrupt"):
+        asyncio.run(bundles.unpack(Repository(repo.path), packed(repo, "copy\n^private", "--thin")))
+
+
+def test_a_judge_gets_the_attempts_but_no_commit_that_they_name(hub, far, repo, private):
+    hub.client.agent.add("judge", command="false", runner="far")
+    task = hub.add(repo, command=f"echo {private} $IWF_TASK > note", attempts=2, judge="judge")
+    eventually(lambda: (v := hub.client.attempts.show(task.id).judge) and v.state == "failed")
+    clone = Repo(next(far.data.glob(f"clones/{task.workspace}-*.git")))
+    known = clone.git("cat-file", "--batch-all-objects", "--batch-check")
+    assert hub.task.show(task.id).head in known and private not in known
+
+
+def test_a_rescue_task_there_can_read_the_work_that_failed(hub, far, repo):
+    failed = hub.wait(hub.add(repo, command="echo half > work; false"), "failed")
+    line = 'eval "$(grep -o "git diff HEAD.*")" | grep -q +half'
+    rescue = hub.add(repo, command=line, after=[failed.id], on="failed", runner="far")
+    hub.wait(rescue, "awaiting_review")
+
+
+def test_a_pack_with_a_malformed_tree_is_refused(repo, tmp_path):
     sender = Repo.create(tmp_path / "sender")
     blob = bytes.fromhex(sender.tip("HEAD:README.md"))
     (raw := tmp_path / "tree").write_bytes(b"100644 .git\0" + blob)
     tree = sender.git("hash-object", "-w", "--literally", "-t", "tree", raw)
     sender.git("branch", "bad", sender.git("commit-tree", "-m", "Bad", tree))
-    sender.git("bundle", "create", "-q", file := tmp_path / "bundle", "bad")
     with pytest.raises(Refusal, match="corrupt"):
-        asyncio.run(bundles.read_untrusted(Repository(repo.path), file.read_bytes()))
+        asyncio.run(bundles.unpack(Repository(repo.path), packed(sender, "bad")))
     assert asyncio.run(present(Repository(repo.path), [tree])) == []
+
+
+def test_a_pack_of_too_many_objects_is_refused_unread(repo, tmp_path):
+    (file := tmp_path / "work.pack").write_bytes(b"PACK\0\0\0\2" + (10**6).to_bytes(4))
+    with pytest.raises(Refusal, match="over the limit of 2000 MB"):
+        asyncio.run(bundles.unpack(Repository(repo.path), file))
 
 
 def test_a_small_tree_that_stands_for_huge_files_is_refused(repo, tmp_path):

@@ -23,6 +23,7 @@ def test_a_role_on_a_runner(new_iwf, repo, tmp_path):
     iwf = new_iwf(IWF_NATS_BIN=nats_server()).start()
     machine = RunnerMachine(iwf, tmp_path / "far", "far").start()
     try:
+        iwf.client.runner.trust("far")
         name = team(iwf, repo, reviewer=STRAY)
         iwf.client.agent.edit(f"reviewer of {name}", runner="far")
         turns = assert_kept_in_lane_and_merged(iwf, repo)

@@ -14,5 +14,6 @@ export function MoveButton({ task, kind = "quiet", children = "Move" }) {
 }
 
 export default function RunnerActions({ task }) {
-  return task.runs_on && task.verbs.includes("discard") && <MoveButton task={task} />;
+  const away = task.runs_on || (task.state === "queued" && task.work_from.length > 0);
+  return away && task.verbs.includes("discard") && <MoveButton task={task} />;
 }

@@ -116,7 +116,7 @@ def _all(first: Runner, runners: list[Runner]) -> str:
     rows = [
         (
             r.name,
-            r.state,
+            r.state + ", trusted" * r.trusted,
             f"{r.busy}/{r.slots}" if r.slots else "",
             "" if r.load is None else f"{r.load:.1f} on {r.cpus}",
             ",".join(r.labels),

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 import re
-import tempfile
 from collections import defaultdict
 from contextlib import suppress
 from pathlib import Path
@@ -13,7 +12,7 @@ from ...git import command as git
 from ...git.repository import Repository
 from ...git.worktree import Worktree
 from ...settings import Settings
-from .. import bundles, files, protocol
+from .. import bundles, protocol
 from ..protocol import Files, Sync
 from .uplink import Uplink
 
@@ -27,6 +26,7 @@ log = logging.getLogger(__name__)
 class Clones:
     def __init__(self, settings: Settings, uplink: Uplink) -> None:
         self._settings, self._uplink = settings, uplink
+        self._transfers = bundles.Transfers(settings.home)
         self._turns: defaultdict[Path, asyncio.Lock] = defaultdict(asyncio.Lock)
         self._users: dict[Path, str] = {}
         self._preparing: dict[Path, asyncio.Task[None]] = {}
@@ -50,9 +50,8 @@ class Clones:
             if not await bundles.holds(clone, job.files, job.base_tip, *job.mentioned, *base):
                 await self._download(call, clone)
             # Agents compare their work with it. The ref also keeps the history for next time.
-            await git.attempt(
-                clone.path, "update-ref", f"refs/heads/{job.base_branch}", job.base_tip
-            )
+            for ref, commit in (job.refs | {f"refs/heads/{job.base_branch}": job.base_tip}).items():
+                await git.attempt(clone.path, "update-ref", ref, commit)
             user = re.fullmatch(r"(.*) <(.*)>", job.user)
             if user and self._users.get(clone.path) != job.user:
                 await git.run(clone.path, "config", "--", "user.name", user[1])
@@ -61,14 +60,11 @@ class Clones:
 
     async def send(self, call: str, job: Sync, result: Files) -> None:
         clone = self.named(job.twin.repository)
-        theirs = await files.carrier(clone, job.files)
-        tip = await files.carrier(clone, result, theirs)
-        with tempfile.TemporaryDirectory(dir=self._settings.home) as folder:
-            file = Path(folder, "bundle")
-            await bundles.write(clone, file, f"{job.twin.task}/sent", tip, [theirs, job.base_tip])
-            if file.stat().st_size > protocol.MAX_BUNDLE_BYTES:
-                raise too_large("The task's new work", protocol.MAX_BUNDLE_BYTES, bundles.SHRINK)
-            await self._uplink.insist("PUT", f"/calls/{call}/bundle", file.read_bytes())
+        with self._transfers.folder() as folder:
+            file = await bundles.pack(clone, job, result, Path(folder))
+            if file.stat().st_size > protocol.MAX_PACK_BYTES:
+                raise too_large("The task's new work", protocol.MAX_PACK_BYTES, bundles.SHRINK)
+            await self._uplink.insist("PUT", f"/calls/{call}/pack", file)
 
     async def delete_refs(self, clone: Repository, *names: str) -> None:
         # Not during a fetch, which has told the server that it has them.
@@ -109,7 +105,7 @@ class Clones:
     async def _download(self, call: str, clone: Repository) -> None:
         tips = await git.run(clone.path, "for-each-ref", "--format=%(objectname)")
         known = protocol.encode(sorted(set(tips.text.split())))
-        with tempfile.TemporaryDirectory(dir=self._settings.home) as folder:
+        with self._transfers.folder() as folder:
             file = Path(folder, "bundle")
             await self._uplink.insist("POST", f"/calls/{call}/bundle", known, file)
             await bundles.read(clone, file)

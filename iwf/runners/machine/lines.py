@@ -8,13 +8,17 @@ from ...host.local import Host
 from ...host.shell import SHOWN_CHARACTERS
 from ...worktrees import traces
 from .. import protocol
+from .blanking import blanked, own_keys
 from .uplink import Uplink
 
 
 async def run_line(
     call: str, job: protocol.Line, task: Task, worktree: Worktree, host: Host, uplink: Uplink
 ) -> protocol.Ended:
-    said, stirred = "", asyncio.Event()
+    said, stirred, keys = "", asyncio.Event(), own_keys()
+
+    def shown(text: str) -> str:
+        return blanked(text.encode(), keys).decode()
 
     def on_output(text: str) -> None:
         nonlocal said
@@ -25,8 +29,9 @@ async def run_line(
         sent = 0
         while True:
             stirred.clear()
+            lines = shown(said[: said.rfind("\n") + 1])  # the rest may end in half of a key
             # In JSON, a character takes up to six bytes.
-            if text := said[sent : sent + uplink.chunk_bytes // 6]:
+            if text := lines[sent : sent + uplink.chunk_bytes // 6]:
                 await uplink.report(protocol.Said(call, sent, text))
                 sent += len(text)
             else:
@@ -42,4 +47,4 @@ async def run_line(
         passing.cancel()
         made, _ = await traces.end(worktree)
     names = [name.encode(errors="replace").decode() for name in made[:1000]]
-    return protocol.Ended(ran.status, said, ran.output, names)
+    return protocol.Ended(ran.status, shown(said), shown(ran.output), names)

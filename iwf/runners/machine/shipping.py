@@ -2,31 +2,20 @@
 
 import asyncio
 import os
-from collections.abc import Iterable
 from contextlib import suppress
 
-from ...agents.runtimes import RUNTIMES
-from ...agents.starting import provider_keys
 from ...api.agent_choice import Limits
 from ...host.process import Process
 from ...writing import write_whole
 from .. import protocol
-from ..protocol import STREAMS, Stream
+from ..protocol import MAX_STREAM_BYTES, STREAMS, Stream
+from .blanking import blanked, own_keys
 from .uplink import Uplink
 
-_MOST_OUTPUT_FILE_BYTES = 8_000_001
-
-
-def _own_keys() -> set[bytes]:
-    """The server masks the secrets that it knows, and must never learn this machine's."""
-    keys = (provider_keys(runtime, os.environ) for runtime in RUNTIMES.values())
-    return {os.fsencode(value) for found in keys for value in found.values()}
-
-
-def blanked(data: bytes, keys: Iterable[bytes]) -> bytes:
-    for key in keys:
-        data = data.replace(key, b"*" * len(key))  # of the same length, so offsets hold
-    return data
+_TOO_MUCH = (
+    f"Stopped at the limit of {MAX_STREAM_BYTES['stdout'] / 1e6:g} MB of output on a runner. "
+    "The work is kept. Resume it to go on."
+)
 
 
 class Shipment:
@@ -37,7 +26,7 @@ class Shipment:
         self.limits = Limits()
         self.inputs = 0
         self._sent = dict.fromkeys(STREAMS, 0) | sizes
-        self._keys = _own_keys()
+        self._keys = own_keys()
         self._swept = self._exit_sent = False
         self._last_beat: tuple[dict[Stream, int], bool] | None = None
         self._stirred = asyncio.Event()
@@ -82,6 +71,8 @@ class Shipment:
     async def _ship(self) -> None:
         while True:
             self._stirred.clear()
+            if not self._swept and self._has_flooded():
+                await self.stop(_TOO_MUCH)
             ended, moved = self._swept, False
             for stream in STREAMS if ended else STREAMS[:2]:
                 sent = self._sent  # which `compare` may replace meanwhile
@@ -98,11 +89,14 @@ class Shipment:
                 self._exit_sent = True
             await self._stirred.wait()
 
+    def _has_flooded(self) -> bool:
+        return any(self.process.read(s, MAX_STREAM_BYTES[s], 1) for s in ("stdout", "stderr"))
+
     def _exit(self) -> protocol.Exit:
         file, status = self.process.folder / "limit", self.process.status
         limit = file.read_text(errors="replace")[:4000] if file.is_file() else None
         known = status if status is not None and 0 <= status <= 255 else -1
-        return protocol.Exit(self.id, known, dict(self._sent), limit)
+        return protocol.Exit(self.id, known, dict(self._sent), limit, self.process.lacked_room)
 
     def _next(self, stream: Stream, offset: int, ended: bool) -> bytes:
         size, margin = self._uplink.chunk_bytes, max(map(len, self._keys), default=0)
@@ -114,10 +108,11 @@ class Shipment:
         return chunk if is_whole else chunk[: chunk.rfind(b"\n") + 1]
 
     def _read(self, stream: Stream, offset: int, size: int) -> bytes:
+        size = min(size, MAX_STREAM_BYTES[stream] - offset)
         if stream != "output":
             return self.process.read(stream, offset, size)
         file = self.process.folder / stream
-        if offset >= _MOST_OUTPUT_FILE_BYTES or file.is_symlink() or not file.is_file():
+        if file.is_symlink() or not file.is_file():
             return b""
         with suppress(OSError), file.open("rb") as opened:
             return os.pread(opened.fileno(), size, offset)

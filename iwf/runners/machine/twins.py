@@ -37,8 +37,8 @@ class Twins:
         self._clones = Clones(settings, uplink)
         self._watching: dict[str, asyncio.Task[None]] = {}
         self.by_task: dict[str, Twin] = {}
-        for file in self._records.glob("*.json"):
-            self._adopt(protocol.decode(file.read_bytes(), Twin))
+        for twin in protocol.read_records(self._records, Twin).values():
+            self._adopt(twin)
 
     def worktree(self, twin: Twin) -> Worktree:
         clone = self._clones.named(twin.repository)
@@ -92,9 +92,7 @@ class Twins:
                 )
         await worktree.remove()
         confined.pop(worktree.path, None)
-        await self._clones.delete_refs(
-            clone, f"{own}/synced", f"{own}/sent", f"refs/heads/{twin.branch}"
-        )
+        await self._clones.delete_refs(clone, f"{own}/synced", f"refs/heads/{twin.branch}")
         release_branch(clone.path, twin.branch)
         shutil.rmtree(self.attachments(twin.task), ignore_errors=True)
         (self._records / f"{twin.task}.json").unlink(missing_ok=True)

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import math
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
@@ -60,15 +60,19 @@ class Uplink:
         self,
         method: str,
         path: str,
-        body: bytes = b"",
+        body: bytes | Path = b"",
         into: Path | None = None,
         seconds: float = 20,
     ) -> bytes:
         """One try. What may pass by itself, such as a cut, is a refusal with the status 503."""
         timeout = httpx.Timeout(seconds, connect=5, pool=None)
+        size, content = (
+            (body.stat().st_size, _chunks(body)) if isinstance(body, Path) else (len(body), body)
+        )
+        headers = {"Content-Length": str(size)}
         try:
             async with self._http.stream(
-                method, self._url + path, content=body or None, timeout=timeout
+                method, self._url + path, content=content, headers=headers, timeout=timeout
             ) as response:
                 if not response.is_success:
                     raise self._refusal(response.status_code, await response.aread())
@@ -85,7 +89,7 @@ class Uplink:
             ) from None
 
     async def insist(
-        self, method: str, path: str, body: bytes = b"", into: Path | None = None
+        self, method: str, path: str, body: bytes | Path = b"", into: Path | None = None
     ) -> bytes:
         """The same, through any cut. A large bundle may take long, so only a cut ends a try."""
         while True:
@@ -194,6 +198,12 @@ class Uplink:
             # A proxy may say anything while the server is away.
             passes = status in _PASSING or self._subject
             return Refusal(cause, remedy, HTTPStatus.SERVICE_UNAVAILABLE if passes else status)
+
+
+async def _chunks(path: Path) -> AsyncIterator[bytes]:
+    with path.open("rb") as file:
+        while chunk := file.read(_MOST_CHUNK_BYTES):
+            yield chunk
 
 
 class _Transport(WebSocketTransport):
