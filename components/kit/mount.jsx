@@ -7,6 +7,7 @@ import kitCss from "./kit.css";
 import theme from "./theme.css";
 
 const CONFIRM_EVERY = 16;
+const PAINT_MS = 100;
 const TOAST_MS = 9000;
 
 class Link {
@@ -141,11 +142,21 @@ function suitJupyter(el) {
   });
 }
 
+/** Views that came with their data are drawn first. A hidden page has no frames, hence the timer. */
+let firstPaint;
+const afterPaint = () =>
+  new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, PAINT_MS);
+  });
+
 /** `load` gives a module with the view as its default export, and its `css`. */
 export function mount(load) {
   return {
     async render({ model, view, el }) {
       suitBokeh(view);
+      if (model.head_start.length) firstPaint = afterPaint();
+      else await firstPaint;
       const { default: View, css } = await load();
       const link = new Link(model, view, el);
       el.classList.add("root");
