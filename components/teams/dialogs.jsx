@@ -70,15 +70,13 @@ export function Settings({ team, onClose }) {
   const link = useLink();
   const { workspace, members } = team;
   const { data: saved = [] } = useQuery("agent.list");
-  const levels = new Set(members.map((member) => member.permissions));
-  const level = levels.size === 1 ? [...levels][0] : "";
   const { values, set, bind } = useForm({
     auto_deploy: team.auto_deploy,
     auto_continue: team.auto_continue,
     urls: team.health_urls.join("\n"),
     spec_budget: team.spec_budget || "",
     stall_minutes: team.stall_minutes || "",
-    permissions: level,
+    permissions: team.permissions ?? "own",
     agent: {},
   });
   const save = () =>
@@ -89,10 +87,9 @@ export function Settings({ team, onClose }) {
       health_url: values.urls.split(/\s+/),
       spec_budget: Number(values.spec_budget),
       stall_minutes: Number(values.stall_minutes),
-      permissions: values.permissions === level ? null : values.permissions || null,
+      permissions: values.permissions,
       agent: values.agent,
     });
-  const known = LEVELS.some(([name]) => name === level);
   return (
     <FormDialog title={`The team of ${workspace}`} verb="Save" onSubmit={save} onClose={onClose}>
       <div class="fields cast">
@@ -106,11 +103,8 @@ export function Settings({ team, onClose }) {
           </Field>
         ))}
       </div>
-      <Field label="Permissions of these saved agents">
-        <Select
-          options={known ? LEVELS : [[level, "As each is set"], ...LEVELS]}
-          {...bind("permissions")}
-        />
+      <Field label="Permissions of these roles">
+        <Select options={[["own", "As each agent is saved"], ...LEVELS]} {...bind("permissions")} />
       </Field>
       <Field label="Deploys that the reviewer and the tester have passed">
         <Select options={RULES} {...bind("auto_deploy")} />

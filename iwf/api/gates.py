@@ -21,6 +21,7 @@ class GateReport(Struct):
     results: list[GateResult] = []
     warnings: Annotated[list[str], about("Worth a reviewer's look; they block nothing.")] = []
     risk: Risk | None = None
+    commit: Annotated[str | None, about("The head of the task that passed.")] = None
     round: Annotated[int, about("Of the check-and-fix loop, from 1; 0 outside it.")] = 0
     halted: Annotated[str | None, about("Why the loop gave up.")] = None
 

@@ -23,6 +23,7 @@ class TeamSettings(Struct, kw_only=True):
     spec_budget: Annotated[float, about("US dollars at which a spec halts; 0 for none.")] = 0
     stall_minutes: Annotated[float, about("Silence after which a turn is tried again.")] = 60
     agents: Annotated[dict[str, str], about("Saved agents by role, if not its namesake.")] = {}
+    permissions: Annotated[Permissions | None, about("In place of its saved agents' own.")] = None
     imported: Annotated[list[str], about("What became of its IWO_ variables.")] = []
 
 
@@ -77,7 +78,7 @@ class SetTeam(Operation[Team]):
     stall_minutes: Annotated[Amount | None, about("Silence that counts as a stall.")] = None
     agent: Annotated[dict[str, str] | None, about("ROLE=SAVED-AGENT.")] = None
     permissions: Annotated[
-        Permissions | None, about("What all the roles' saved agents may do unasked.")
+        Literal[Permissions, "own"] | None, about("Of all its roles; own: as each agent is saved.")
     ] = None
 
 

@@ -36,6 +36,7 @@ from .report import as_text, complaint
 from .site import Ran, Site
 from .tables import GateRow
 
+_MERGEABLE = (State.AWAITING_REVIEW, State.CONFLICT, State.MERGING)
 _OWN_CALLS = ("check-", "schema-")
 
 
@@ -60,6 +61,7 @@ class Gates(Service):
         hooks = self.engine.service(LandingHooks)
         hooks.before_commit.append(self._regenerate)
         hooks.before_review.insert(0, self._verify)
+        hooks.before_merge.append(self._refuse_ungated)
         self.engine.service(Worktrees).on_snapshot.append(lambda task, _: self._measure(task))
         self.engine.service(Roster).variables.append(self._stand_in_for_hooks)
         self.ledger.rules.append(_tell_on_resume)
@@ -114,11 +116,23 @@ class Gates(Service):
         )
         if report.failures:
             await self._fail(task, site, task.head, report)
+        report.commit = task.head
         with self._row(task) as (change, row):
             row.report, row.rounds = to_document(report), "[]"
             known = {result.command for result in task.checks}
             fresh = [result for result in checked if result.command not in known]
             change.update(task.id, checks=[*task.checks, *fresh])
+
+    async def _refuse_ungated(self, task: Task) -> None:
+        """A task that is restored, or older than the gates, is in review without having passed."""
+        if self.policy(task) is None or task.state not in _MERGEABLE:
+            return
+        report = await self.report(ReadGates(task.id))
+        # Version 0.2.0 stored no commit.
+        passed = report.commit == task.head if report.commit else bool(report.results)
+        if report.failures or not passed:
+            cause = f"Task {task.id} has not passed the project's gates as it is now."
+            raise Refusal(cause, f"Run them with: iwf task finish {task.id}")
 
     async def _fail(self, task: Task, site: Site, commit: str, report: GateReport) -> None:
         """Send the task back to its agent, or fail it if the loop has to stop."""

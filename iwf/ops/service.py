@@ -7,7 +7,6 @@ from msgspec.structs import asdict
 from sqlmodel import Session
 
 from ..api import ops as api
-from ..api.agent_choice import AgentChoice
 from ..api.ops import OpsAction
 from ..api.task import State, Task
 from ..engine.engine import Engine, calling_agent
@@ -63,8 +62,7 @@ class Resolving(Service):
         credentials = self.engine.service(Projects).agreed_config(workspace.name).variables
         unattended = partial(_is_unattended, could_deploy=charter.deploys and bool(credentials))
         register.sync(workspace)
-        agent = AgentChoice(agent=teams.agent_for(workspace.name, BUILDER).name)
-        fields = asdict(self.engine.service(Roster).resolve(agent, workspace))
+        fields = asdict(teams.choice_for(workspace.name, BUILDER))
         fields |= {"workspace": workspace.name, "base": base, "finish": True}
         with self.ledger.change() as change:
             actions = register.actions(change.session, workspace.name)

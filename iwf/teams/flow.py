@@ -61,6 +61,14 @@ class Flow:
     def charter(self) -> Charter:
         return book.charter(self.change.session, self.spec.key)
 
+    def is_overtaken(self, verdict: Verdict) -> bool:
+        """Whether the spec that a planner picked has been started since its turn was inspected."""
+        if self.spec.id or verdict.handoff.target in ENDS:
+            return False
+        return verdict.handoff.spec.casefold() in book.names(
+            self.change.session, self.spec.workspace
+        )
+
     def accept(self, verdict: Verdict) -> None:
         spec, handoff, turn = self.spec, verdict.handoff, self.spec.turns[-1]
         task = self.change[turn.task]

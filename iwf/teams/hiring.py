@@ -4,7 +4,6 @@ from typing import Any, Literal
 
 from msgspec.structs import asdict
 
-from ..api.agent_choice import AgentChoice
 from ..api.events import Question
 from ..api.task import State, Task
 from ..engine.engine import Engine
@@ -29,7 +28,10 @@ class Hiring:
 
     def turn(self, due: Assignment, charter: Charter) -> None:
         spec, now = self._spec, self._change.now
-        team, choice = self._teams.of(spec.workspace), self._choice(due.role)
+        team, choice = (
+            self._teams.of(spec.workspace),
+            self._teams.choice_for(spec.workspace, due.role),
+        )
         usual = self._teams.workspace(spec.workspace).limits
         if choice.max_silence is None and not usual.max_silence:
             choice.max_silence = team.stall_minutes or None
@@ -71,20 +73,17 @@ class Hiring:
 
     def result(self, head: str) -> str:
         """A task that takes all the work to review. Its agent starts only if a person asks."""
-        saved = self._teams.agent_for(self._spec.workspace, BUILDER)
+        saved = self._teams.agent_for(name := self._spec.workspace, BUILDER)
         known = saved.name in self._engine.service(Roster).by_name
-        choice = asdict(self._choice(BUILDER)) if known else {"runtime": saved.runtime}
+        choice = (
+            asdict(self._teams.choice_for(name, BUILDER)) if known else {"runtime": saved.runtime}
+        )
         task = self._task(self._spec.label, to_merge=[head], finish=True, check_retries=0, **choice)
         # Its set-up, checks and hooks run the roles' code.
         task.sandbox = task.sandbox or any(self._change[t.task].sandbox for t in self._spec.turns)
         self._tasks.insert(self._change, task, briefing.RESULT.format(spec=self._spec.label))
         self._change.report(task.id, Trigger.GATHERED)
         return task.id
-
-    def _choice(self, role: str) -> AgentChoice:
-        name = self._spec.workspace
-        choice = AgentChoice(agent=self._teams.agent_for(name, role).name)
-        return self._engine.service(Roster).resolve(choice, self._teams.workspace(name))
 
     def _task(self, title: str, **fields: Any) -> Task:
         spec = self._spec

@@ -36,7 +36,7 @@ def react(flow: Flow, old: Task, task: Task, verdict: Verdict | None) -> None:
     if task.state is old.state:
         return
     explained = any(setback.at == change.now for setback in turn.setbacks)
-    if task.state is State.AWAITING_REVIEW and verdict:
+    if task.state is State.AWAITING_REVIEW and verdict and not flow.is_overtaken(verdict):
         flow.accept(verdict)
     elif task.state is State.AWAITING_REVIEW:
         change.report(task.id, Trigger.FINISH)  # nothing is passed on uninspected

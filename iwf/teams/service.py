@@ -8,7 +8,6 @@ import httpx
 
 from ..api import teams as api
 from ..api.agent_choice import given_in
-from ..api.saved_agents import EditAgent
 from ..api.task import State
 from ..api.teams import Member, Team, TeamSettings
 from ..api.workspace import Workspace
@@ -58,12 +57,9 @@ class TeamDesk(Service):
             fields["agents"] = self._cast(workspace, request.agent)
         if request.auto_continue is False:
             fields["continues_at"] = None
-        self._teams.update(workspace.name, **fields)
         if request.permissions:
-            await self._teams.hire(workspace.name, charter := self._teams.charter(workspace))
-            for role in charter.roles:
-                name = self._teams.agent_for(workspace.name, role).name
-                await self.engine.call(EditAgent(name, permissions=request.permissions))
+            fields["permissions"] = None if request.permissions == "own" else request.permissions
+        self._teams.update(workspace.name, **fields)
         return self._shown(workspace)
 
     @handles(api.PauseTeam)
@@ -162,7 +158,7 @@ class TeamDesk(Service):
             agent.name,
             agent.runtime or "",
             agent.model,
-            agent.permissions or "edits",
+            self._teams.of(workspace).permissions or agent.permissions or "edits",
             lanes.in_words(role),
             [label for task, label in own if task.state is not State.QUEUED],
             [label for task, label in own if task.state is State.QUEUED],

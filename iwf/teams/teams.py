@@ -10,6 +10,7 @@ import msgspec
 from msgspec.structs import replace
 from sqlmodel import Session, select
 
+from ..api.agent_choice import AgentChoice
 from ..api.notifications import Kind, Notice
 from ..api.saved_agents import AddAgent, SavedAgent
 from ..api.task import Task
@@ -118,6 +119,12 @@ class Teams(Service):
             model=model if runtime == "claude" else None,
             concurrency=1 if role == DEPLOYER else None,
         )
+
+    def choice_for(self, workspace: str, role: str) -> AgentChoice:
+        """Saved agents serve every workspace, so a team's permissions are not kept in them."""
+        name, permissions = self.agent_for(workspace, role).name, self.of(workspace).permissions
+        choice = AgentChoice(agent=name, permissions=permissions)
+        return self.engine.service(Roster).resolve(choice, self.workspace(workspace))
 
     async def hire(self, workspace: str, charter: Charter) -> None:
         """Save an agent for each role that has none."""

@@ -1,8 +1,11 @@
 """The gates at a task's finish, whatever its agent."""
 
+from pathlib import Path
+
 import pytest
 
 from iwf.api.events import Message
+from iwf.errors import Refusal
 from tests.support.instance import eventually
 from tests.support.projects import (
     CONFIG,
@@ -166,3 +169,17 @@ def test_agents_get_only_the_credentials_that_the_user_was_shown(new_iwf, repo, 
     assert got() == "secret-of-the-shop,"
     iwf.client.team.update(workspace=repo.path)
     assert got() == "secret-of-the-shop,secret-of-the-bank"
+
+
+def test_discarding_and_restoring_gets_nothing_past_the_gates(iwf, repo):
+    set_up(iwf, repo, SOURCE, quality=NO_BUG)
+    bad = failed(iwf, repo, "echo BUG > src/a.ts", check_retries=0)
+    edited, good = (iwf.reviewed(repo, f"touch {name}") for name in "ab")
+    Path(edited.worktree, "src/a.ts").write_text("BUG")
+    for task in (bad, edited, good):
+        iwf.task.discard(task.id)
+        assert iwf.task.restore(task.id).state == "awaiting_review"
+    for task in (bad, edited):
+        with pytest.raises(Refusal, match="not passed the project's gates"):
+            iwf.task.merge(task.id)
+    assert iwf.task.merge(good.id).state == "merged"

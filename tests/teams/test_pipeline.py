@@ -7,6 +7,7 @@ import pytest
 from iwf.errors import Refusal
 from tests.support.guarded import with_fake_claude
 from tests.support.instance import eventually
+from tests.support.repo import Repo
 from tests.support.teams import HANDOFFS, handoff, once, rest, route, run, team, told
 
 REJECT = handoff(
@@ -321,3 +322,31 @@ def test_an_agents_question_cannot_pass_for_a_gate(new_iwf, repo, tmp_path):
     with pytest.raises(Refusal, match="not the spec's own"):
         iwf.task.answer(spec.task, "allow")
     assert route(iwf.client.spec.show(spec.key)) == ["planner"]
+
+
+def test_a_pick_that_is_taken_while_its_gates_run_goes_back(iwf, repo, tmp_path):
+    checked, go = tmp_path / "checked", tmp_path / "go"
+    lint = f"touch {checked}; until test -e {go}; do sleep 0.05; done"
+    repo.commit({".claude/roles/planner.md": "---\nwrites: [a.py]\n---\nPick."})
+    pick = told("B-1 is taken", "IWF_SPEC=B-2", "IWF_SPEC=${IWF_SPEC:-B-1}")
+    planner = f"touch a.py; {pick}; IWF_HANDOFF={HANDOFFS}/p.json; {handoff('builder')}"
+    config = f"quality: {{lint_command: '{lint}'}}"
+    team(iwf, repo, config=config, planner=planner, builder=handoff("human"))
+    picking = iwf.client.spec.next(workspace=repo.path)
+    eventually(checked.exists)
+    iwf.client.spec.start("B-1", workspace=repo.path)
+    go.touch()
+    assert rest(iwf, picking).id == "B-2"
+
+
+def test_a_teams_permissions_hold_in_its_workspace_alone(own_iwf, repo, tmp_path):
+    iwf, teams, other = own_iwf, own_iwf.client.team, Repo.create(tmp_path / "other")
+
+    def first_turns(place, spec_id):
+        teams.pause(workspace=place.path)
+        return iwf.task.show(iwf.client.spec.start(spec_id, workspace=place.path).task).permissions
+
+    teams.set(workspace=repo.path, permissions="auto")
+    assert (first_turns(repo, "A-1"), first_turns(other, "A-1")) == ("auto", "edits")
+    iwf.run("team", "set", "--permissions", "own", cwd=repo.path)
+    assert first_turns(repo, "A-2") == "edits"
