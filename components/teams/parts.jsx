@@ -13,7 +13,7 @@ const STATES = {
   done: ["discarded", "Ended"],
   cancelled: ["discarded", "Cancelled"],
 };
-export const toneOf = (spec) => STATES[spec.state][0];
+const toneOf = (spec) => STATES[spec.state][0];
 export const isOpen = (step) => ["pending", "in_progress"].includes(step.status);
 export const labelOf = (spec) => spec.id || "Next spec";
 const isQueued = (spec) => spec.turns.at(-1)?.state === "queued";

@@ -81,9 +81,8 @@ function Handoff({ handoff }) {
 }
 
 function Question({ turn }) {
-  const refused = turn.kind === "halt" || /^(Rejected|Cancelled)/.test(turn.decision);
   return (
-    <li data-state={turn.ended_at ? (refused ? "failed" : "done") : "waiting"}>
+    <li data-state={turn.ended_at ? "todo" : "waiting"}>
       <div class="aside words">
         <strong>{turn.kind === "gate" ? "Deploy gate" : "Halted"}</strong>{" "}
         <span class="muted">
@@ -122,7 +121,7 @@ export function Turn({ turn }) {
             {turn.cost_usd > 0 && ` · ${money(turn.cost_usd)}`}
           </span>
         </div>
-        {turn.decision?.startsWith("Let") && <p class="hint">{turn.decision}</p>}
+        {turn.decision && <p class="hint">{turn.decision}</p>}
         <Tagged
           label="Sent back by iwf"
           rows={turn.setbacks.map(({ kind, text }) => ["orange", SETBACKS[kind], text])}

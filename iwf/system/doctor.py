@@ -11,6 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ..agents.runtimes import RUNTIMES
+from ..agents.runtimes.programs import setting_for
 from ..api.runtime import Health
 from ..client.server import running_server
 from ..doctor.probe import probe
@@ -79,16 +80,19 @@ def _port(settings: Settings) -> Finding:
 
 async def _runtimes(settings: Settings) -> list[Finding]:
     probes = (probe(runtime, settings) for runtime in RUNTIMES.values() if runtime.install)
-    found = [_finding(report.health) for report in await asyncio.gather(*probes)]
+    found = [_finding(report.health, settings) for report in await asyncio.gather(*probes)]
     if all(finding.status != "ok" for finding in found):
         remedy = "Install one and log in, or try iwf demo."
         found.append(Finding("agents", "warning", "No agent CLI is ready.", remedy))
     return found
 
 
-def _finding(health: Health) -> Finding:
+def _finding(health: Health, settings: Settings) -> Finding:
     if health.state == "missing":
-        # Nobody has them all.
+        # Nobody has them all, so one that was not asked for takes a short line.
+        runtime = RUNTIMES[health.runtime]
+        if not settings.get(setting := setting_for(runtime)):
+            return Finding(runtime.name, "absent", f"{runtime.install} Or set IWF_{setting}.")
         return Finding(health.runtime, "absent", health.problem or "", health.remedy or "")
     detail = ", ".join(filter(None, (health.path, health.version)))
     if health.problem:

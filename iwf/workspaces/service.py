@@ -6,7 +6,7 @@ from pathlib import Path
 
 import msgspec
 from msgspec.structs import replace
-from sqlmodel import col, delete, select
+from sqlmodel import col, delete, select, text
 
 from ..agents.runtimes import runtime_named
 from ..api.task import Task
@@ -27,7 +27,8 @@ class Workspaces(Service):
     def __init__(self, engine: Engine) -> None:
         super().__init__(engine)
         with engine.database.transaction() as session:
-            documents = session.exec(select(WorkspaceRow.document).order_by(WorkspaceRow.name))
+            # As they were added, so that a restart does not change which one the page opens.
+            documents = session.exec(select(WorkspaceRow.document).order_by(text("rowid")))
             found = [msgspec.json.decode(document, type=Workspace) for document in documents]
         self.by_name = {workspace.name: workspace for workspace in found}
         self.on_saved: list[Callable[[Workspace], None]] = []

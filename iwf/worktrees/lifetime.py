@@ -118,7 +118,7 @@ class Worktrees(Service):
         # An idle agent would stay behind in the folder that is gone.
         await self.engine.service(Agents).stop(task)
         await self._workspaces.worktree(task).create(commit, task.branch, pending)
-        self._tell(task, "Its worktree was gone. It is rebuilt from the work that was last kept.")
+        self._tell(task, "Its worktree is made again, from the work that was last kept.")
 
     async def take_in(self, task: Task) -> bool:
         """Merge in the commits that the task is to have. False if it is now in conflict."""

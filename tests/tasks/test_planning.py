@@ -103,3 +103,11 @@ def test_the_stream_gives_each_changed_task_once(iwf, repo):
         iwf.task.edit(kept.id, title=title)
     news = iwf.client.changes.read(after=start.number, workspace=kept.workspace)
     assert (news.reset, [t.title for t in news.tasks], news.removed) == (False, ["Two"], [gone.id])
+
+
+def test_workspaces_keep_their_order_through_a_restart(own_iwf, tmp_path):
+    for name in ("shop", "archive"):
+        own_iwf.client.workspace.add(Repo.create(tmp_path / name).path)
+    own_iwf.client.workspace.add(tmp_path / "shop", check="true")
+    own_iwf.restart()
+    assert [workspace.name for workspace in own_iwf.client.workspace.list()] == ["shop", "archive"]

@@ -18,8 +18,13 @@ _IN_HOME = (
 _SHARED = ("/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin", "/usr/local/bin")
 
 
+def setting_for(runtime: Runtime) -> str:
+    """The setting that names its program."""
+    return f"{runtime.name.upper().replace('-', '_')}_BIN"
+
+
 def find_program(runtime: Runtime, settings: Settings) -> str:
-    setting = f"{runtime.name.upper().replace('-', '_')}_BIN"
+    setting = setting_for(runtime)
     path = user_environment().get("PATH", os.defpath)
     if chosen := settings.get(setting):
         if found := shutil.which(os.path.expanduser(chosen), path=path):  # noqa: PTH111
