@@ -42,10 +42,10 @@ def is_filed(path: str, config: ProjectConfig) -> bool:
     return within(path, [config.paths.handoffs]) and path.casefold().endswith(_NOTES)
 
 
-def filed_under(path: str, config: ProjectConfig) -> str:
+def filed_under(path: str, config: ProjectConfig) -> str | None:
     """The spec whose folder it is in, in lower case, if any."""
     inner = posixpath.relpath(path.casefold(), config.paths.handoffs.casefold())
-    return inner.partition("/")[0] if "/" in inner and is_filed(path, config) else ""
+    return inner.partition("/")[0] if "/" in inner and is_filed(path, config) else None
 
 
 def is_litter(path: str) -> bool:
@@ -71,7 +71,7 @@ def allows(role: Role, path: str, config: ProjectConfig, spec_id: str) -> bool:
     if _INSTRUCTIONS.search(path) and not (role.name == BUILDER or named):
         return False
     if is_filed(path, config):
-        return not spec_id or filed_under(path, config) in ("", spec_id.casefold())
+        return not spec_id or filed_under(path, config) in (None, spec_id.casefold())
     if role.writes is not None:
         return within(path, role.writes)
     if role.name in (PLANNER, DOCS):
