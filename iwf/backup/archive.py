@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import stat
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -105,5 +106,8 @@ def unpack(file: Path, folder: Path) -> Manifest:
         if needed > free:
             cause = f"{file} holds {needed / 1e6:,.0f} MB, and {free / 1e6:,.0f} MB are free."
             raise invalid(cause, "Make room, or set IWF_HOME to a folder on another disk.")
-        archive.extractall(folder)
+        for member in archive.infolist():
+            path = Path(archive.extract(member, folder))
+            if member.external_attr >> 16 & stat.S_IXUSR:  # zipfile restores no modes
+                path.chmod(path.stat().st_mode | stat.S_IXUSR)
         return msgspec.json.decode(text, type=Manifest)

@@ -19,7 +19,6 @@ class Resources:
     def __init__(self, guardrails: "Guardrails") -> None:
         self._guardrails = guardrails
         self._watching: asyncio.Task[None] | None = None
-        self._meter = Meter(guardrails.engine.settings)
 
     def close(self) -> None:
         if self._watching:
@@ -42,14 +41,14 @@ class Resources:
         return limits if limits.max_memory or limits.max_cpu else None
 
     async def _watch(self) -> None:
-        self._meter = Meter(self._guardrails.engine.settings)
+        meter = Meter(self._guardrails.engine.settings)
         launches = self._guardrails.agents.launches
         while watched := {
             launch.id: (task_id, limits)
             for task_id, launch in launches.items()
             if (limits := self._limits(task_id))
         }:
-            for launch_id, reason in await self._meter.over(watched):
+            for launch_id, reason in await meter.over(watched):
                 task_id = watched[launch_id][0]
                 try:
                     if self._limits(task_id) and launches[task_id].id == launch_id:

@@ -60,7 +60,7 @@ def place(
     if task.branch:
         return _stay(task, machines, busy)
     choice = task.runner
-    if here.untrusted and choice in (None, ANY) and not task.sandbox:
+    if here.untrusted and choice in (None, ANY):
         return _keep_away(task, machines, busy, here)
     if choice == LOCAL or (not choice and (here.holds_task or here.has_room & here.has_runtime)):
         return Place()

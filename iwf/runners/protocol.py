@@ -15,12 +15,15 @@ from ..agents.codec import Start
 from ..api.agent_choice import Limits
 from .choice import WORD
 
-VERSION = f"{__version__}+2"
+VERSION = f"{__version__}+3"
 """Both sides must agree on it, since each builds on the other's codecs."""
 VERSION_HEADER = "X-Iwf-Version"
 MACHINE_HEADER = "X-Iwf-Machine"
+SERVER_HEADER = "X-Iwf-Server"
 MAX_PACK_BYTES = 500_000_000
 """From a runner. A bundle to a runner may have any size."""
+MAX_OUTPUT_BYTES = 1_000_000_000
+"""What one launch on a runner may print."""
 
 Word = Annotated[str, Meta(pattern=rf"\A{WORD}\Z")]
 Hash = Annotated[str, Meta(pattern=r"\A([0-9a-f]{40}|[0-9a-f]{64})\Z")]
@@ -28,8 +31,6 @@ Count = Annotated[int, Meta(ge=0, lt=2**62)]
 Text = Annotated[str, Meta(max_length=4000)]
 Stream = Literal["stdout", "stderr", "output"]
 STREAMS: tuple[Stream, ...] = ("stdout", "stderr", "output")
-MAX_STREAM_BYTES: dict[Stream, int] = {"stdout": 10**9, "stderr": 10**9, "output": 8_000_001}
-"""What the server keeps of one launch. Of the last it is enough to see that it is too long."""
 Value = TypeVar("Value")
 
 
@@ -65,6 +66,8 @@ class Status(Struct, kw_only=True):
 class Progress(Struct):
     sizes: dict[Stream, int]
     """How much of a launch's output the server has."""
+    full: bool
+    """It takes no more."""
     begun: bool
     limits: Limits
 
@@ -72,6 +75,8 @@ class Progress(Struct):
 class Welcome(Struct):
     """All that the server wants of the runner now. What is not listed is over."""
 
+    server: str
+    """Tells this server from another that may come to listen at its address."""
     inbox: str
     reports: str
     beat_seconds: float

@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from .remote_host import RemoteHost
 
 _MOST_INLINE_BYTES = 16_000
+_BYTES_OF_AN_EVENT = 100
+"""In the transcript, where a flood of short lines takes many times its own size."""
 
 
 class RemoteProcess(Process):
@@ -28,6 +30,7 @@ class RemoteProcess(Process):
         self._launch, self.task_id = folder.name, folder.name.partition("-")[0]
         self._callback: Callable[[], None] | None = None
         self._released = 0
+        self._stored = sum(self.sizes().values())
         self._status = self._number("exit")
 
     def localised(self, text: str) -> str:
@@ -79,13 +82,17 @@ class RemoteProcess(Process):
     def sizes(self) -> dict[protocol.Stream, int]:
         return {stream: _size(self.folder / stream) for stream in protocol.STREAMS}
 
+    @property
+    def is_full(self) -> bool:
+        return self._stored >= protocol.MAX_OUTPUT_BYTES
+
     def take(self, output: protocol.Output) -> None:
         """What is here already is dropped. After a gap, the runner sends it all again."""
         known = _size(path := self.folder / output.stream) - output.offset
-        data = output.data[: max(protocol.MAX_STREAM_BYTES[output.stream] - output.offset, 0)]
-        if self._status is None and 0 <= known < len(data):
+        if self._status is None and not self.is_full and 0 <= known < len(output.data):
             with path.open("ab") as file:
-                file.write(data[known:])
+                file.write(data := output.data[known:])
+            self._stored += len(data) + _BYTES_OF_AN_EVENT * data.count(b"\n")
             if self._callback:
                 self._callback()
 

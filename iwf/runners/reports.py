@@ -39,13 +39,17 @@ def _launches(runners: "Runners", link: Link) -> Iterator[tuple[Launch, RemotePr
 def welcome(runners: "Runners", link: Link) -> protocol.Welcome:
     subjects, guardrails = runners.bus.subjects(link.row.id), runners.engine.service(Guardrails)
     return protocol.Welcome(
+        runners.mark,
         subjects.inbox,
         subjects.reports,
         runners.silence_seconds / _BEATS_IN_A_SILENCE,
         [record.key for record in runners.mirrors.records.values() if record.runner == link.name],
         {
             launch.id: protocol.Progress(
-                process.sizes(), launch.begun, guardrails.of(runners.ledger[launch.task_id])
+                process.sizes(),
+                process.is_full,
+                launch.begun,
+                guardrails.of(runners.ledger[launch.task_id]),
             )
             for launch, process in _launches(runners, link)
         },

@@ -16,7 +16,7 @@ from tornado.websocket import WebSocketClosedError
 
 from ..access.keys import same
 from ..attachments.service import Attachments
-from ..errors import Refusal, forbidden, missing, storage_failed
+from ..errors import Refusal, forbidden, missing, storage_failed, unavailable
 from ..git.repository import Repository
 from ..web.handlers import Handler, Socket, client_address
 from ..web.rest import RestHandler
@@ -52,8 +52,14 @@ class RunnerHandler(Handler):
         headers = self.request.headers
         self.runners = self.engine.service(Runners)
         token = headers.get("Authorization", "").removeprefix("Bearer ")
-        with _counting_wrong(self, token):
-            self.host: RemoteHost = self.runners.authenticate(token)
+        try:
+            with _counting_wrong(self, token):
+                self.host: RemoteHost = self.runners.authenticate(token)
+        except Refusal:
+            # The runner would take it for a revocation, and end its agents.
+            if headers.get(protocol.SERVER_HEADER, self.runners.mark) != self.runners.mark:
+                raise unavailable("Another iwf answers at the server's address.", "") from None
+            raise
         self.machine_id = headers.get(protocol.MACHINE_HEADER, "")[:100]
         if (version := headers.get(protocol.VERSION_HEADER, "")[:40]) != protocol.VERSION:
             refusal = Refusal(

@@ -59,6 +59,7 @@ class Runners(Service):
         super().__init__(engine)
         self.silence_seconds = engine.settings.seconds("RUNNER_SILENCE_SECONDS", SILENCE_SECONDS)
         self.mirrors, self.following = Mirrors(engine), Following(self)
+        self.mark = engine.keys.derive("runners")[:16]
         self.transfers = Transfers(engine.settings.home)
         self.trusted = engine.database.setting(TrustedRunners).names
         self.hosts: dict[str, RemoteHost] = {}

@@ -46,6 +46,9 @@ def test_after_the_loss_of_the_whole_disk_all_work_goes_on(new_iwf, repo, tmp_pa
     run = workflows.start(old, None, *steps, workflows.step("b", "cat a", "ok"))
     workflows.rest(old, run, "waiting")
 
+    (rescued := tmp_path / "trees" / idle.workspace / "_rescued").mkdir()
+    (rescued / "tool").touch(0o755)
+
     made = old.json("backup", tmp_path / "saved.zip")
     assert made["lacking"] == []
     go.touch()
@@ -60,6 +63,7 @@ def test_after_the_loss_of_the_whole_disk_all_work_goes_on(new_iwf, repo, tmp_pa
 
     assert "is made anew" in new.run("restore", made["path"]).stdout
     assert (new.home / ".env").read_text("utf-8-sig").split() == ["IWF_PARK_SECONDS=9"]
+    assert next(new.home.glob("worktrees/*/_rescued/tool")).stat().st_mode & 0o100
     new.start()
     assert new.client.instructions.show("style") == "Be brief."
     assert [c.text for c in new.task.comments(reviewed.id)] == ["Why?"]

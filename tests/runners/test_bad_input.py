@@ -6,7 +6,6 @@ from pathlib import Path
 
 import pytest
 
-from iwf.api.events import Output
 from iwf.errors import Refusal
 from tests.reliability.prelude import with_prelude
 from tests.support.instance import eventually
@@ -135,19 +134,15 @@ def test_a_shallow_clone_and_odd_files_travel(hub, far, repo, tmp_path):
     assert modes == ["100644", "100755", "100644", "120000", "100644", "100644", "100644"]
 
 
-@pytest.mark.parametrize("obeys", [True, False])
-def test_output_past_the_limit_is_not_stored(new_hub, new_runner, repo, obeys):
-    code = "from iwf.runners import protocol; protocol.MAX_STREAM_BYTES['stdout'] = 10**6"
+@pytest.mark.parametrize("flood", ["seq -f %0999.0f 3000; sleep 600", "yes | head -n 400000"])
+def test_output_past_the_limit_is_not_stored(new_hub, new_runner, repo, flood):
+    code = "from iwf.runners import protocol; protocol.MAX_OUTPUT_BYTES = 10**6"
     iwf = with_prelude(new_hub(), code).start()
-    altered(new_runner(iwf, "loud"), code if obeys else "").start()
-    line = "touch work; seq -f %0999.0f 3000; echo Done >&2; sleep 600"
-    task = iwf.add(repo, command=line, runner="loud")
-    if obeys:
-        assert "1 MB of output" in iwf.wait(task, "failed").error
-        assert iwf.task.show(task.id).files_changed == 1
-    else:
-        eventually(lambda: len(iwf.events(task, Output)) > 1000)
-    assert next(iwf.home.glob("launches/*/stdout")).stat().st_size == 10**6
+    altered(new_runner(iwf, "loud"), code).start()
+    task = iwf.wait(iwf.add(repo, command=f"touch work; {flood}", runner="loud"), "failed")
+    assert "1 MB of output" in task.error and task.files_changed == 1
+    most = 300_000 if "yes" in flood else 1_300_000  # with the one message that passed the limit
+    assert next(iwf.home.glob("launches/*/stdout")).stat().st_size < most
 
 
 def test_a_record_that_a_power_cut_emptied_stops_no_start(own_hub, new_runner, repo):

@@ -115,6 +115,18 @@ def test_a_check_outlasts_its_runner(own_hub, new_runner, repo, tmp_path):
     assert iwf.wait(task, "awaiting_review").files_changed == 1
 
 
+def test_another_iwf_at_the_address_ends_no_agent(own_hub, new_hub, new_runner, repo, tmp_path):
+    iwf, far, go = own_hub, new_runner(own_hub, "far").start(), tmp_path / "go"
+    task = iwf.wait(iwf.add(repo, command=f"{until(go)}; echo Done", runner="far"), "running")
+    iwf.kill()
+    other = new_hub(IWF_PORT=iwf.env["IWF_PORT"]).start()
+    eventually(lambda: "Another iwf answers" in far.log)
+    other.kill()
+    go.touch()
+    iwf.start().wait(task, "awaiting_review")
+    assert printed(iwf, task) == ["Done"]
+
+
 def test_revoking_cuts_a_runner_off_at_once(own_hub, new_runner, repo):
     iwf, far = own_hub, new_runner(own_hub, "far").start()
     task = iwf.add(repo, command="echo $$; echo 1 > work; exec sleep 300", runner="far")

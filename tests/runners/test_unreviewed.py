@@ -4,7 +4,6 @@ import pytest
 
 from tests.support import teams, workflows
 from tests.support.instance import eventually
-from tests.support.programs import program
 
 WRITE = "echo 1 > work"
 
@@ -26,12 +25,6 @@ def test_a_stacked_task_follows_the_work_to_its_runner(hub, far, repo):
     assert stacked_on(hub, repo, below, command=":", runner="local").runs_on is None
     hub.task.merge(below.id)
     assert stacked_on(hub, repo, below, command=":").runs_on is None
-
-
-def test_in_the_sandbox_it_may_run_here(hub, far, repo):
-    program("bwrap")
-    below = hub.reviewed(repo, WRITE, runner="far")
-    assert stacked_on(hub, repo, below, command=":", sandbox=True).runs_on is None
 
 
 def test_one_that_needs_the_server_waits_for_a_person(hub, repo, trust):

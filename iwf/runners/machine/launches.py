@@ -58,7 +58,7 @@ class Launches:
     def keep(self, launch_id: str, progress: protocol.Progress) -> None:
         """Follow a launch that the server wants. One that has left no trace here is lost."""
         if shipment := self.shipments.get(launch_id):
-            shipment.compare(progress.sizes)
+            shipment.compare(progress)
         elif progress.begun or (self._folder / launch_id / "pid").exists():
             shipment = self._follow(launch_id, progress.sizes)
         if shipment:

@@ -143,6 +143,7 @@ class Runner:
             welcome: protocol.Welcome = protocol.decode(reply, protocol.Welcome)
         except ValueError:
             raise Refusal(f"{self._options.server} is not an iwf.", "Check --server.") from None
+        self._uplink.remember(welcome.server)
         self._say(welcome.problems)
         for launch_id, progress in welcome.launches.items():
             self._launches.keep(launch_id, progress)

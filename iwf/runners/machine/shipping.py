@@ -8,12 +8,13 @@ from ...api.agent_choice import Limits
 from ...host.process import Process
 from ...writing import write_whole
 from .. import protocol
-from ..protocol import MAX_STREAM_BYTES, STREAMS, Stream
+from ..protocol import MAX_OUTPUT_BYTES, STREAMS, Stream
 from .blanking import blanked, own_keys
 from .uplink import Uplink
 
+_MOST_OUTPUT_FILE_BYTES = 8_000_001
 _TOO_MUCH = (
-    f"Stopped at the limit of {MAX_STREAM_BYTES['stdout'] / 1e6:g} MB of output on a runner. "
+    f"Stopped at the limit of {MAX_OUTPUT_BYTES / 1e6:g} MB of output on a runner. "
     "The work is kept. Resume it to go on."
 )
 
@@ -27,7 +28,7 @@ class Shipment:
         self.inputs = 0
         self._sent = dict.fromkeys(STREAMS, 0) | sizes
         self._keys = own_keys()
-        self._swept = self._exit_sent = False
+        self._swept = self._exit_sent = self._unwanted = False
         self._last_beat: tuple[dict[Stream, int], bool] | None = None
         self._stirred = asyncio.Event()
         process.follow(self._stirred.set)
@@ -43,9 +44,10 @@ class Shipment:
             write_whole(self.process.folder / f"input-{number}", data)
             self._release()
 
-    def compare(self, sizes: dict[Stream, int]) -> None:
+    def compare(self, progress: protocol.Progress) -> None:
         """If the server has stood still for a whole beat, the engine has lost what it lacks."""
-        if self._last_beat == (sizes, True):
+        sizes, self._unwanted = progress.sizes, self._unwanted or progress.full
+        if progress.full or self._last_beat == (sizes, True):
             self._sent, self._exit_sent = dict(sizes), False
             self._stirred.set()
         self._last_beat = (sizes, self._exit_sent or sizes != self._sent)
@@ -71,12 +73,12 @@ class Shipment:
     async def _ship(self) -> None:
         while True:
             self._stirred.clear()
-            if not self._swept and self._has_flooded():
+            if not self._swept and (self._unwanted or self._has_flooded()):
                 await self.stop(_TOO_MUCH)
             ended, moved = self._swept, False
             for stream in STREAMS if ended else STREAMS[:2]:
                 sent = self._sent  # which `compare` may replace meanwhile
-                if data := self._next(stream, sent[stream], ended):
+                if not self._unwanted and (data := self._next(stream, sent[stream], ended)):
                     await self._uplink.report(protocol.Output(self.id, stream, sent[stream], data))
                     sent[stream] += len(data)
                     moved = True
@@ -90,11 +92,12 @@ class Shipment:
             await self._stirred.wait()
 
     def _has_flooded(self) -> bool:
-        return any(self.process.read(s, MAX_STREAM_BYTES[s], 1) for s in ("stdout", "stderr"))
+        return any(self.process.read(s, MAX_OUTPUT_BYTES, 1) for s in ("stdout", "stderr"))
 
     def _exit(self) -> protocol.Exit:
         file, status = self.process.folder / "limit", self.process.status
         limit = file.read_text(errors="replace")[:4000] if file.is_file() else None
+        limit = limit or (_TOO_MUCH if self._unwanted else None)  # it had ended by itself
         known = status if status is not None and 0 <= status <= 255 else -1
         return protocol.Exit(self.id, known, dict(self._sent), limit, self.process.lacked_room)
 
@@ -108,11 +111,10 @@ class Shipment:
         return chunk if is_whole else chunk[: chunk.rfind(b"\n") + 1]
 
     def _read(self, stream: Stream, offset: int, size: int) -> bytes:
-        size = min(size, MAX_STREAM_BYTES[stream] - offset)
         if stream != "output":
             return self.process.read(stream, offset, size)
         file = self.process.folder / stream
-        if file.is_symlink() or not file.is_file():
+        if offset >= _MOST_OUTPUT_FILE_BYTES or file.is_symlink() or not file.is_file():
             return b""
         with suppress(OSError), file.open("rb") as opened:
             return os.pread(opened.fileno(), size, offset)

@@ -56,6 +56,9 @@ class Uplink:
         self.chunk_bytes = _MOST_CHUNK_BYTES
         """As Base64 and with its envelope, this much fits in one of the engine's messages."""
 
+    def remember(self, server: str) -> None:
+        self._headers[protocol.SERVER_HEADER] = self._http.headers[protocol.SERVER_HEADER] = server
+
     async def request(
         self,
         method: str,
