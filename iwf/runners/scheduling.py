@@ -15,6 +15,7 @@ from ..engine.engine import Engine
 from ..engine.ledger import Change
 from ..errors import Refusal
 from ..lifecycle.plan import Place
+from ..lifecycle.transitions import Trigger
 from ..project.service import Projects
 from ..roster.service import Roster
 from ..teams.records import DEPLOYER
@@ -59,6 +60,19 @@ class Scheduling:
             due = gathers and task.state is State.FINISHING and task.runner != LOCAL
             if due and (names := self.untrusted(task)):
                 change.update(task.id, runs_on=placement.best_for(task, names, self._machines))
+
+    def stop_restacks(self, change: Change) -> None:
+        """A task that began on the server has a runner's work merged in, and would check it."""
+        for old, task in change.pairs():
+            here = task.branch and not task.runs_on and task.runner != LOCAL
+            if not (old and here and task.state is State.FINISHING):
+                continue
+            if new := [name for name in self.untrusted(task) if name not in old.work_from]:
+                error = (
+                    f"It now builds on unreviewed work from the runner {new[0]}, which its checks "
+                    "would run on the server. Read that work, then finish this task again."
+                )
+                change.report(task.id, Trigger.FAILED, error=error)
 
     def has_runtime(self, task: Task) -> bool:
         settings = self._engine.settings

@@ -78,6 +78,7 @@ class Runners(Service):
 
     def open(self) -> None:
         self.ledger.watchers.append(self._attend)
+        self.ledger.rules.append(self.scheduling.stop_restacks)
         self.ledger.stamps.append(self.scheduling.keep_results_remote)
         self.engine.service(Agents).spawn_remotely = lambda process, start, *rest: self.host(
             start.task.runs_on or ""

@@ -27,6 +27,18 @@ def test_a_stacked_task_follows_the_work_to_its_runner(hub, far, repo):
     assert stacked_on(hub, repo, below, command=":").runs_on is None
 
 
+def test_a_task_on_the_server_is_not_restacked_on_it_unasked(hub, far, repo, tmp_path):
+    ran = tmp_path / "ran"
+    below = hub.reviewed(repo, f'echo "${{WHERE:+touch {ran}}}" > check.sh')
+    above = stacked_on(hub, repo, below, command=WRITE, check="sh check.sh")
+    hub.wait(above, "awaiting_review")
+    hub.task.move(below.id, runner="far")
+    hub.task.send(below.id, "Again")
+    assert "unreviewed work" in hub.wait(above, "failed").error and not ran.exists()
+    hub.task.finish(above.id)
+    assert ran.exists()
+
+
 def test_one_that_needs_the_server_waits_for_a_person(hub, repo, trust):
     hub.client.agent.add("keeper", command=":", env={"MY_TOKEN": "hunter2"})
     below = hub.reviewed(repo, WRITE, runner="far")
