@@ -7,7 +7,7 @@ import param
 
 from iwf.api.conversation import ListQueue, ListRuntimes, Log, ReadLog
 from iwf.api.reading import ReadStanding
-from iwf.api.task import ShowTask
+from iwf.api.task import ShowTask, State
 from iwf.client.following import Follower
 
 from ..base import WAIT_SECONDS, Screen, View, action
@@ -103,18 +103,18 @@ class Console(View):
             rest = min(_SECONDS_AN_EVENT * len(log.events), _FLOOD_FRAME_SECONDS)
             await asyncio.sleep(max(rest, _FRAME_SECONDS))
 
-    async def _follow_task(self, task_id: str, unstarted: bool) -> None:
+    async def _follow_task(self, task_id: str, empty: bool) -> None:
         abilities = {runtime.name: runtime.can for runtime in await self.ask(ListRuntimes())}
         follower, shown, queue, stage = Follower(self.gateway, task=task_id), None, [], None
         async for changes in follower:
             if not (task := follower.tasks.get(task_id)):
                 continue
             can = abilities.get(task.runtime or "", [])
-            unstarted = unstarted and "edit" in task.verbs
+            unstarted = "edit" in task.verbs or (task.state is State.FAILED and not task.turns)
             moved = stage != (stage := task.state)
             if moved or "queue" in changes.topics:
                 queue = await self.ask(ListQueue(task_id))
-            prompt = (await self.ask(ShowTask(task_id))).prompt if unstarted else ""
+            prompt = (await self.ask(ShowTask(task_id))).prompt if empty and unstarted else ""
             state = {
                 "id": task.id,
                 "state": task.state,

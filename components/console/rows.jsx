@@ -196,7 +196,7 @@ function content(row, found, shared) {
         <>
           <span>{`${ENDINGS[item.outcome] ?? `Turn ${item.outcome}`} · ${moment(item.at)}${cost}`}</span>
           {item.error && (
-            <div class="error">
+            <div class="failure">
               <Explained cause={item.error} />
             </div>
           )}

@@ -61,7 +61,11 @@ function Ready({ tasks }) {
                   )}
                 <Hazards task={task} />
               </div>
-              <Counts added={task.lines_added} removed={task.lines_removed} />
+              {task.files_changed === 0 ? (
+                <span class="muted numbers">No changes</span>
+              ) : (
+                <Counts added={task.lines_added} removed={task.lines_removed} />
+              )}
             </div>
             {task.error && (
               <div class="callout">
@@ -129,7 +133,9 @@ function Landed({ merge }) {
         <p class="muted grow">
           {story(merge)}. {kind !== "revert" && `${facts.filter(Boolean).join(", ")}.`}
         </p>
-        {commit && kind !== "revert" && !reverted && <Revert id={task} base={base} />}
+        {commit && kind !== "revert" && !reverted && (
+          <Revert id={task} base={base} title={merge.title} />
+        )}
       </div>
       {checks.map((result) => (
         <Check key={result.run} result={result} />

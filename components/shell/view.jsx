@@ -32,11 +32,13 @@ const Welcome = () => (
 );
 
 /** Tells Python which screens show, so that it feeds those and no others. */
-function useShowing(link, bench, workspace, dialog) {
+function useShowing(link, bench, { workspace, tasks }, dialog) {
   const [lastWorkspace, remember] = useRemembered("workspace", null);
+  // Only one that the address chose. The server's own pick would come back to it as a wish.
+  const chosen = tasks[bench.route.task]?.workspace ?? bench.route.workspace;
   useEffect(() => {
-    if (workspace) remember(workspace);
-  }, [workspace, remember]);
+    if (chosen && chosen === workspace) remember(chosen);
+  }, [chosen, workspace, remember]);
   const front = (layout) => groupsOf(layout).map(({ active }) => active);
   const viewsIn = (tab) => front(bench.inner).map((view) => [tab, view, bench.taskIn(tab)]);
   const screen = (key) => [["", key, null]];
@@ -77,7 +79,7 @@ export default function Shell() {
   const commands = commandsFor({ link, bench, offered, page, setOverlay });
   const search = () => setOverlay("palette");
   const dismiss = () => setOverlay();
-  useShowing(link, bench, page.workspace, dialog);
+  useShowing(link, bench, page, dialog);
   useKeys(commands, search);
   useBadge(waiting, page.tasks[route.task]?.title);
 

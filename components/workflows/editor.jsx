@@ -18,6 +18,7 @@ const FAULTS_SHOWN = 100;
 const SOURCES = { template: "A template", repository: "A file in the repository" };
 const NEW = {
   id: "+",
+  name: "New workflow",
   source: "new",
   kept_agents: [],
   text: `name: My workflow

@@ -7,6 +7,7 @@ from playwright.sync_api import expect
 
 from tests.support.gestures import button
 from tests.support.instance import eventually
+from tests.support.repo import Repo
 
 
 def test_an_empty_board_leads_to_a_task_and_to_the_check(iwf, repo, visit):
@@ -114,3 +115,20 @@ def test_a_task_stays_in_sight_behind_the_form_that_waits_for_it(iwf, repo, visi
     button(form, "Add task").click()
     expect(form).to_have_count(0)
     assert iwf.task.list(workspace=first.workspace)[-1].after == {first.id: "merged"}
+
+
+def test_a_task_that_could_not_start_still_shows_its_prompt(iwf, repo, visit):
+    task = iwf.wait(iwf.add(repo, "Bake\nwith rye", runtime="gemini"), "failed")
+    expect(visit(iwf, f"?task={task.id}").get_by_role("log")).to_contain_text("with rye")
+
+
+def test_the_page_comes_back_to_the_last_workspace_and_rests(own_iwf, repo, tmp_path, visit):
+    for path in (repo.path, Repo.create(tmp_path / "second").path):
+        own_iwf.client.workspace.add(path)
+    page = visit(own_iwf, "?workspace=second")
+    page.wait_for_function("localStorage['iwf.workspace'] === '\"second\"'")
+    sent = []
+    page.on("websocket", lambda socket: socket.on("framesent", lambda frame: sent.append(frame)))
+    page.goto(f"{own_iwf.server.url}/?screen=workspaces")
+    expect(page.get_by_role("region", name="second").get_by_text("Risk and rules")).to_be_visible()
+    assert sum('"arrange"' in frame for frame in sent) == 1

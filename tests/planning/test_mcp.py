@@ -84,7 +84,7 @@ def test_an_agent_gets_only_its_own_task_and_drafts(iwf, repo):
         assert "An agent may not" in iwf.run(*words, env=credential, check=False).stderr
 
 
-def test_a_real_planner_asks_the_user_and_proposes_drafts(claude_iwf, repo):
+def test_a_real_planner_asks_the_user_and_proposes_drafts(claude_iwf, repo, visit):
     iwf = claude_iwf
     question = {"text": "Guests too?", "option": ["Yes", "No"], "wait": 120}
     goal = (
@@ -98,6 +98,8 @@ def test_a_real_planner_asks_the_user_and_proposes_drafts(claude_iwf, repo):
     assert '"answer":"No"' in iwf.events(planner, events.ToolResult)[0].text
     drafts = iwf.task.list(state=["draft"])
     assert [draft.proposed_by for draft in drafts] == [planner.id] * 3
+    header = visit(iwf, f"?task={planner.id}").locator(".task-header")
+    expect(header.get_by_role("button", name="Review 3 drafts")).to_be_visible()
     assert {task.state for task in iwf.client.plan.accept(workspace=repo.path)} == {"todo"}
     assert iwf.task.show(planner.id).state == "discarded"
 

@@ -10,7 +10,11 @@ export default function AgentActions({ task }) {
     <>
       {started && (
         <>
-          <Button kind="quiet" onClick={open("HandOver")}>
+          <Button
+            kind="quiet"
+            title="Change the agent, its model or its permissions"
+            onClick={open("HandOver")}
+          >
             Hand over
           </Button>
           <Button kind="quiet" onClick={open("Limits")}>

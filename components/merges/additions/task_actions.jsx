@@ -9,5 +9,5 @@ export default function LandingActions({ task }) {
     return <Button onClick={() => link.attempt("queue.remove", { id })}>Leave queue</Button>;
   }
   const revertible = state === "merged" && task.merge_commit && !task.revert_commit;
-  return revertible && <Revert id={id} base={base} />;
+  return revertible && <Revert id={id} base={base} title={task.title} />;
 }

@@ -3,8 +3,9 @@ import { useState } from "preact/hooks";
 import { useDraft } from "../../kit/draft.js";
 import { FormDialog, Select } from "../../kit/form.jsx";
 import { useLink } from "../../kit/mount.jsx";
-import { Button, ConfirmButton, Dialog, Field, plural } from "../../kit/parts.jsx";
+import { Button, Field } from "../../kit/parts.jsx";
 import { useQuery } from "../../kit/query.js";
+import { ReviewDrafts, useDrafts } from "../drafts.jsx";
 
 function Goal({ workspace, onClose }) {
   const link = useLink();
@@ -56,59 +57,23 @@ function Goal({ workspace, onClose }) {
   );
 }
 
-function Drafts({ workspace, drafts, onClose }) {
-  const link = useLink();
-  // By id, so that a draft that comes in meanwhile is not accepted unseen.
-  const act = (verb, more) =>
-    link
-      .attempt(`plan.${verb}`, { workspace, task: drafts.map(({ id }) => id), ...more })
-      .then(onClose);
-  const titles = Object.fromEntries(drafts.map(({ id, title }) => [id, title]));
-  return (
-    <Dialog title={plural(drafts.length, "draft")} onClose={onClose}>
-      <p class="muted">To change one first, open its card on the board.</p>
-      <ol style="margin: 0; padding-left: 22px; overflow-wrap: anywhere">
-        {drafts.map(({ id, title, after }) => (
-          <li key={id}>
-            {title}
-            <span class="muted">
-              {Object.keys(after).map((key) => ` · after ${titles[key] ?? key}`)}
-            </span>
-          </li>
-        ))}
-      </ol>
-      <div class="actions">
-        <ConfirmButton question="Delete these drafts?" onConfirm={() => act("dismiss")}>
-          Delete all
-        </ConfirmButton>
-        <Button onClick={() => act("accept")}>Accept all</Button>
-        <Button kind="primary" onClick={() => act("accept", { start: true })}>
-          Accept and start
-        </Button>
-      </div>
-    </Dialog>
-  );
-}
-
 export default function PlanThis({ workspace }) {
-  const [open, setOpen] = useState();
-  const { data: drafts = [] } = useQuery("task.list", { workspace, state: ["draft"] }, "drafts");
-  const close = () => setOpen();
+  const [open, setOpen] = useState(false);
+  const drafts = useDrafts(workspace);
   return (
     <>
       {drafts.length > 0 ? (
-        <Button onClick={() => setOpen("drafts")}>Review {plural(drafts.length, "draft")}</Button>
+        <ReviewDrafts {...{ workspace, drafts }} />
       ) : (
         <Button
           kind="quiet"
           title="Have an agent split a goal into tasks"
-          onClick={() => setOpen("goal")}
+          onClick={() => setOpen(true)}
         >
           Plan this
         </Button>
       )}
-      {open === "goal" && <Goal workspace={workspace} onClose={close} />}
-      {open === "drafts" && <Drafts {...{ workspace, drafts }} onClose={close} />}
+      {open && <Goal workspace={workspace} onClose={() => setOpen(false)} />}
     </>
   );
 }
