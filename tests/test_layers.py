@@ -27,7 +27,7 @@ BELOW = {
     "client": {"api", "access"},
     "engine": {"api", "access", "git", "host", "lifecycle", "store"},
 }
-FOR_ALL = {"errors", "settings", "text"}
+FOR_ALL = {"errors", "settings", "text", "writing"}
 
 
 def concepts_imported_by(package):

@@ -21,7 +21,7 @@ PLANTED = {
 from iwf.agents.launch import Launch
 load = Launch._load
 def keeping_the_transcript(self, state):
-    state.stdout = 0
+    state.stdout, state.events = 0, self._transcript.count
     load(self, state)
 Launch._load = keeping_the_transcript
 """,
