@@ -1,10 +1,10 @@
 import { useEffect, useState } from "preact/hooks";
 import { useFeed, useParam } from "../kit/mount.jsx";
-import { Button, Empty, Failed, Icon, Loading } from "../kit/parts.jsx";
+import { Button, Empty, Failed, Icon, Loading, lazy } from "../kit/parts.jsx";
 import { useKeys } from "../kit/reading.js";
 import { useAttachments } from "../task_form/attachments.jsx";
 import { Composer, takesMessages } from "./composer.jsx";
-import { Raw } from "./raw.jsx";
+
 import { Search } from "./search.jsx";
 import { ContextUse, Standing } from "./standing.jsx";
 import { Transcript } from "./transcript.jsx";
@@ -12,6 +12,7 @@ import { useWindow } from "./window.js";
 
 export { default as css } from "./view.css";
 
+const Raw = lazy(() => import("./raw.jsx"), "Raw");
 const BRACES = "M9 4C5 4 8 12 4 12c4 0 1 8 5 8M15 4c4 0 1 8 5 8-4 0-1 8-5 8";
 
 function Conversation({ held, task, wanted }) {

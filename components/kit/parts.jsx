@@ -176,6 +176,25 @@ export function ConfirmButton({ question, detail, onConfirm, kind = "quiet", chi
   );
 }
 
+/** A component whose code is fetched when it is first drawn. `load` imports its module. */
+export function lazy(load, name) {
+  let Body;
+  return (props) => {
+    const [, redraw] = useState();
+    const link = useLink();
+    useLayoutEffect(() => {
+      const loaded = (module) => {
+        Body = module[name];
+        redraw({});
+      };
+      const failed = () =>
+        link.emit("toast", { cause: "That did not load.", remedy: "Reload the page." });
+      if (!Body) load().then(loaded, failed);
+    }, [link]);
+    return Body && <Body {...props} />;
+  };
+}
+
 /** Shows the element of a child component. */
 export function Slot({ el, ...rest }) {
   const host = useRef();

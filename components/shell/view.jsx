@@ -1,13 +1,13 @@
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useMedia, usePhone, useRemembered } from "../kit/hooks.js";
 import { useLink, useParam, usePushed } from "../kit/mount.jsx";
-import { Button, Empty, Icon } from "../kit/parts.jsx";
+import { Button, Empty, Icon, lazy } from "../kit/parts.jsx";
 import { AddWorkspace } from "../workspaces/add.jsx";
 import { useBadge } from "./badge.js";
 import { useCutOff } from "./connection.js";
 import { Dock } from "./dock.jsx";
 import { commandsFor, useKeys } from "./keys.js";
-import { Palette, Shortcuts } from "./palette.jsx";
+import { Palette } from "./palette.jsx";
 import { Pane } from "./panes.jsx";
 import { Rail, ScreenIcon, ThumbBar } from "./rail.jsx";
 import { TaskTab } from "./task.jsx";
@@ -16,6 +16,7 @@ import { isTask, useWorkbench } from "./workbench.js";
 
 export { default as css } from "./view.css";
 
+const Shortcuts = lazy(() => import("./shortcuts.jsx"), "Shortcuts");
 const PIN = "M9 4h6M10 4v6l-3 4h10l-3-4V4M12 14v6";
 const UNKNOWN = { workspaces: [], tasks: {} };
 

@@ -1,6 +1,6 @@
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import { graphCss } from "../board/graph.jsx";
-import { Button, Loading, PageHead, Problem, plural } from "../kit/parts.jsx";
+import { Button, lazy, PageHead, Problem, plural } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { useRoute } from "../kit/route.js";
 import { moment } from "../kit/time.js";
@@ -10,6 +10,7 @@ import workflowsCss from "./view.css";
 
 export const css = graphCss + partsCss + workflowsCss;
 
+const Editor = lazy(() => import("./editor.jsx"), "default");
 const SECTIONS = { saved: "Yours", repository: "In your repositories", template: "Templates" };
 
 function Tile({ entry, onOpen }) {
@@ -67,10 +68,5 @@ function Gallery({ go }) {
 
 export default function Workflows() {
   const [route, go] = useRoute();
-  const [editor, setEditor] = useState();
-  useEffect(() => {
-    if (route.workflow) import("./editor.jsx").then(setEditor);
-  }, [route.workflow]);
-  if (!route.workflow) return <Gallery go={go} />;
-  return editor ? <editor.default id={route.workflow} go={go} /> : <Loading />;
+  return route.workflow ? <Editor id={route.workflow} go={go} /> : <Gallery go={go} />;
 }

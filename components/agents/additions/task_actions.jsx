@@ -1,10 +1,13 @@
 import { useState } from "preact/hooks";
-import { Button } from "../../kit/parts.jsx";
+import { Button, lazy } from "../../kit/parts.jsx";
+
+const [HandOver, Limits] = ["HandOver", "Limits"].map((name) =>
+  lazy(() => import("../task_dialogs.jsx"), name),
+);
 
 export default function AgentActions({ task }) {
   const [dialog, setDialog] = useState();
-  const open = (name) => async () =>
-    setDialog({ Body: (await import("../task_dialogs.jsx"))[name] });
+  const open = (Body) => () => setDialog({ Body });
   const started = task.verbs.includes("send") && !["queued", "starting"].includes(task.state);
   return (
     <>
@@ -13,11 +16,11 @@ export default function AgentActions({ task }) {
           <Button
             kind="quiet"
             title="Change the agent, its model or its permissions"
-            onClick={open("HandOver")}
+            onClick={open(HandOver)}
           >
             Hand over
           </Button>
-          <Button kind="quiet" onClick={open("Limits")}>
+          <Button kind="quiet" onClick={open(Limits)}>
             Limits
           </Button>
         </>

@@ -1,14 +1,16 @@
 import { useState } from "preact/hooks";
-import { Button } from "../../kit/parts.jsx";
+import { Button, lazy } from "../../kit/parts.jsx";
+
+const Move = lazy(() => import("../move.jsx"), "Move");
 
 export function MoveButton({ task, kind = "quiet", children = "Move" }) {
-  const [dialog, setDialog] = useState();
+  const [open, setOpen] = useState(false);
   return (
     <>
-      <Button kind={kind} onClick={async () => setDialog(await import("../move.jsx"))}>
+      <Button kind={kind} onClick={() => setOpen(true)}>
         {children}
       </Button>
-      {dialog && <dialog.Move task={task} close={() => setDialog()} />}
+      {open && <Move task={task} close={() => setOpen(false)} />}
     </>
   );
 }

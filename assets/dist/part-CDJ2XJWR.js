@@ -1,0 +1,1 @@
+import{a,b,c,d,e}from"./part-Q3B5EBDX.js";import"./part-BXYTCMVJ.js";import"./part-UX6CDVF6.js";import"./part-FLYT2RYM.js";import"./part-GCWBVXME.js";import"./part-BAA3J4FN.js";import"./part-AYHZPDM5.js";export{e as autoCloseTags,d as html,a as htmlCompletionSource,b as htmlCompletionSourceWith,c as htmlLanguage};
