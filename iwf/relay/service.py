@@ -84,17 +84,24 @@ class Relay(Service):
             return
         # What a set-up made, such as a virtual environment, does not survive a move.
         stays = self._workspaces.by_name[done.workspace].setup
-        new = old if stays else Worktree(old.repository, path)
-        with new.remodelling():
+        await (self._lend if stays else self._move)(old, done, heir, branch, path)
+
+    async def _lend(self, old: Worktree, done: Task, heir: Task, branch: str, free: Path) -> None:
+        with old.remodelling():
+            await _leave_branch(old)
             with self.ledger.change() as change:
                 change.update(
-                    heir.id, branch=branch, worktree=str(new.path), start_commit=done.head
+                    heir.id, branch=branch, worktree=done.worktree, start_commit=done.head
                 )
-                if stays:
-                    change.update(done.id, worktree=str(path), lent_worktree=done.worktree)
-            if not stays:
-                async with old.repository.worktree_lock:
-                    await git.run(old.repository.path, "worktree", "move", old.path, path)
+                change.update(done.id, worktree=str(free), lent_worktree=done.worktree)
+            await old.begin_branch(branch)
+
+    async def _move(self, old: Worktree, done: Task, heir: Task, branch: str, free: Path) -> None:
+        self._worktrees.record(heir, branch=branch, worktree=str(free), start_commit=done.head)
+        with (new := Worktree(old.repository, free)).remodelling():
+            await _leave_branch(old)
+            async with old.repository.worktree_lock:
+                await git.run(old.repository.path, "worktree", "move", old.path, free)
             await new.begin_branch(branch)
 
     async def _provided(self, old: Worktree, done: Task) -> Provided | None:
@@ -125,6 +132,11 @@ class Relay(Service):
                 change.update(task.id, worktree=lent)
                 for key in holders:
                     change.update(key, worktree=task.worktree, lent_worktree=lent)
+
+
+async def _leave_branch(worktree: Worktree) -> None:
+    """Git would not delete that branch after a crash that left it checked out here."""
+    await git.run(worktree.path, "update-ref", "--no-deref", "HEAD", "HEAD")
 
 
 def _delete(paths: list[Path]) -> None:

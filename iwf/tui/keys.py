@@ -13,6 +13,7 @@ from ..api.review import Diff, ReadDiff
 from ..api.task import AcceptTask, AddTask, StartTask, Task
 from ..api.teams import Team
 from ..errors import Refusal
+from ..teams.records import DEPLOYER
 from .dialogs import Ask, Confirm, Dialog
 from .picture import Picture
 from .rows import Row
@@ -134,8 +135,18 @@ async def review(scene: Scene) -> Dialog:
     return Confirm(task.title, _changes(diff), f"merges into {task.base}", merge)
 
 
-async def go(scene: Scene) -> str:
+async def go(scene: Scene) -> Dialog | str:
     spec = scene.row and scene.row.spec
+    if (
+        (turn := scene.row and scene.row.task)
+        and turn.spec
+        and turn.step == DEPLOYER
+        and scene.can("resume")
+    ):
+        body = shown(f"It may be half done. {turn.error or ''}")
+        return Confirm(
+            turn.title, body, "deploys again", scene.calling(conversation.ResumeTask(turn.id))
+        )
     if spec and spec.needs == "resume":
         await scene.gateway.call(specs.ResumeSpec(spec.key))
         return f"Resumed {spec.id}."

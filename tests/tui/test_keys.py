@@ -159,3 +159,16 @@ def test_in_a_real_terminal_an_agents_text_drives_nothing(iwf, repo):
 
 def test_without_a_terminal_it_says_how_to_get_one(iwf):
     assert "ssh -t" in iwf.run("tui", check=False).stderr
+
+
+async def test_a_deploy_that_broke_off_is_not_resumed_by_one_key(iwf, repo, tmp_path):
+    log = tmp_path / "deploys"
+    name = team(iwf, repo, 5, planner=handoff("deployer"), deployer=f"echo >> {log}; exit 1")
+    spec = rest(iwf, iwf.client.spec.approve(run(iwf, repo).key))
+    async with terminal(iwf, name) as tui:
+        await tui.press("3")
+        await tui.see("s run")
+        await tui.do("s", "half done", "escape")
+        assert iwf.client.spec.show(spec.key).needs == "resume" and log.read_text() == "\n"
+        await tui.do("s", "half done", "y")
+    assert rest(iwf, spec).needs == "resume" and log.read_text() == "\n\n"
