@@ -1,5 +1,6 @@
 export const CARD = { width: 244, height: 100 };
 const HEAD = 6;
+const TURN = 36;
 const SAMPLES = 10;
 
 export const outlet = ([x, y]) => [x + CARD.width, y + CARD.height / 2];
@@ -10,14 +11,29 @@ function controls([x0, y0], [x1, y1]) {
   return { xs: [x0, x0 + bend, x1 - bend, x1], ys: [y0, y0, y1, y1] };
 }
 
+/** An arrow that leads back runs between its cards, or below them, rather than behind them. */
+function wayBack([x0, y0], [x1, y1]) {
+  if (x1 >= x0 - TURN) return null;
+  return Math.abs(y1 - y0) > CARD.height ? (y0 + y1) / 2 : Math.max(y0, y1) + CARD.height / 2 + 12;
+}
+
 export function curve(from, to) {
+  const back = wayBack(from, to);
+  if (back !== null) {
+    const [[x0, y0], [x1, y1]] = [from, to];
+    const [right, left] = [x0 + TURN, x1 - TURN];
+    return `M${from}C${[right, y0, right, back, x0, back]}H${x1}C${[left, back, left, y1, to]}`;
+  }
   const { xs, ys } = controls(from, to);
   const [start, ...rest] = xs.map((x, n) => `${x} ${ys[n]}`);
   return `M${start}C${rest}`;
 }
 
 export const head = ([x, y]) => `M${x - HEAD} ${y - 4.5}L${x} ${y}L${x - HEAD} ${y + 4.5}`;
-export const middle = (from, to) => [(from[0] + to[0]) / 2, (from[1] + to[1]) / 2];
+export const middle = (from, to) => [
+  (from[0] + to[0]) / 2,
+  wayBack(from, to) ?? (from[1] + to[1]) / 2,
+];
 
 /** The same curve as points, for a canvas. */
 export function sampled(from, to) {

@@ -7,6 +7,7 @@ import { useLink } from "../kit/mount.jsx";
 import { Button, Counts, capitalised, plural, StateLabel } from "../kit/parts.jsx";
 import { useQuery } from "../kit/query.js";
 import { sends } from "../kit/reading.js";
+import { moment } from "../kit/time.js";
 import { Verb, viewFor } from "../kit/verbs.jsx";
 
 const LABELS = {
@@ -87,6 +88,12 @@ function OfSpec({ task }) {
   );
 }
 
+function LastWords({ id }) {
+  const { data } = useQuery("inbox.said", { id });
+  // Its line is there from the start, so that a short one moves no button.
+  return <p class="text muted said">{data}</p>;
+}
+
 function Decisions({ task, reason, open }) {
   const link = useLink();
   if (task.question) return <Answers key={task.question.id} task={task} />;
@@ -156,6 +163,10 @@ export function Item({ item: { task, reason, blocks }, selected, many }) {
             <Explained cause={task.error} />
           </div>
         )
+      )}
+      {reason === "reply" && !task.error && <LastWords key={task.turns} id={task.id} />}
+      {task.resumes_at && (
+        <p class="text muted">It resumes by itself at {moment(task.resumes_at)}.</p>
       )}
       {task.question?.detail && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls

@@ -65,7 +65,7 @@ function Backlog({ team, onStarted }) {
       <div class="card rows">
         {backlog.slice(0, all ? undefined : SHOWN_BACKLOG).map(({ id, file }) => (
           <div class="row slim" key={id}>
-            <strong class="numbers">{id}</strong>
+            <strong class="clip">{id}</strong>
             <span class="clip grow muted">{file}</span>
             <Button
               label={`Start ${id}`}

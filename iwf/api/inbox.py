@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Struct
 
 from .operation import Operation, about, operation
-from .task import Task
+from .task import Task, TaskId
 
 
 class InboxItem(Struct):
@@ -28,3 +28,10 @@ class ListInbox(Operation[Inbox]):
     """List what needs a person, the task that blocks most work first, and what is running."""
 
     limit: Annotated[int, about("At most this many tasks.", ge=1, le=10_000)] = 50
+
+
+@operation("inbox.said", "GET /inbox/{id}/said", command=False)
+class ShowLastWords(Operation[str]):
+    """Show the end of what a task's agent said as its turn ended."""
+
+    id: TaskId

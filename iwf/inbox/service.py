@@ -4,14 +4,16 @@ import heapq
 
 import networkx as nx
 
-from ..api.inbox import Inbox, InboxItem, ListInbox
+from ..api.inbox import Inbox, InboxItem, ListInbox, ShowLastWords
 from ..api.task import State, Task
 from ..engine.ledger import Change
 from ..engine.service import Service, handles
 from ..lifecycle.transitions import RESTING
+from ..runs.output import final_output
 from .reasons import NEEDS_A_PERSON, reason_for, urgency, waited
 
 _UNDER_WAY = frozenset(State) - RESTING - {State.TODO}
+_LAST_CHARACTERS = 280
 
 
 def _keep_time(change: Change) -> None:
@@ -43,6 +45,15 @@ class Inboxes(Service):
             running=[plan.show(task.id) for task in busiest],
             running_total=len(running),
         )
+
+    @handles(ShowLastWords)
+    async def last_words(self, request: ShowLastWords) -> str:
+        """The end, since that is where an agent asks what to do next."""
+        with self.engine.database.transaction() as session:
+            said = " ".join(final_output(self.engine, session, self.ledger[request.id]).split())
+        if len(said) <= _LAST_CHARACTERS:
+            return said
+        return "…" + said[-_LAST_CHARACTERS:].split(" ", 1)[-1]
 
     def _in(self, states: frozenset[State]) -> list[Task]:
         plan = self.ledger.plan

@@ -1,5 +1,6 @@
 """Small comforts that a day of use depends on."""
 
+import re
 from pathlib import Path
 
 import pytest
@@ -132,3 +133,12 @@ def test_the_page_comes_back_to_the_last_workspace_and_rests(own_iwf, repo, tmp_
     page.goto(f"{own_iwf.server.url}/?screen=workspaces")
     expect(page.get_by_role("region", name="second").get_by_text("Risk and rules")).to_be_visible()
     assert sum('"arrange"' in frame for frame in sent) == 1
+
+
+def test_an_ended_turn_shows_the_agents_last_words_in_the_inbox(claude_iwf, repo, visit):
+    script = f"@say Looking.\n@write a.txt a\n@say {'Much was done. ' * 40}Shall I go on?"
+    task = claude_iwf.wait(claude_iwf.add(repo, script), "idle")
+    said = visit(claude_iwf, "?screen=inbox").locator(".said")
+    expect(said).to_have_text(re.compile(r"^….{200,280}Shall I go on\?$"))
+    claude_iwf.task.send(task.id, "@say All done.")
+    expect(said).to_have_text("All done.")
