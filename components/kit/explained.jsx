@@ -1,6 +1,6 @@
 /** An error's first line is a sentence. The lines after it are what a program printed. */
 export function Explained({ cause, remedy }) {
-  const [sentence, ...printed] = cause.trimEnd().split("\n");
+  const [sentence, ...printed] = cause.trim().replace(/\n+/, "\n").split("\n");
   return (
     <>
       <span class="cause">{sentence}</span>

@@ -22,11 +22,27 @@ function focusSoon(root, ...selectors) {
   requestAnimationFrame(attempt);
 }
 
+let lastOrder = [];
+
+/** A task that was dealt with has left the list. The round goes on from where it stood. */
+function neighbour(tasks, id, by) {
+  const order = by > 0 ? lastOrder : lastOrder.toReversed();
+  lastOrder = tasks.map((task) => task.id);
+  const here = lastOrder.indexOf(id);
+  if (here >= 0) return tasks.at((here + by) % tasks.length);
+  const ahead = order.includes(id) ? order.slice(order.indexOf(id)) : [];
+  const next = ahead.find((other) => lastOrder.includes(other));
+  return tasks.find((task) => task.id === next) ?? tasks[0];
+}
+
 /** Opens the task that needs a person next, or with -1 the one before. */
 export async function stepThrough(link, { route, screen, navigate }, by) {
   const { items } = await link.call("inbox.list", { limit: 500 });
-  const here = items.findIndex(({ task }) => task.id === route.task);
-  const { task } = items.at(here < 0 ? 0 : (here + by) % items.length) ?? {};
+  const task = neighbour(
+    items.map((item) => item.task),
+    route.task,
+    by,
+  );
   // Only the board and the inbox have anything to say beside it.
   const beside = screen === "board" ? {} : { screen: "inbox" };
   if (task) navigate({ ...beside, task: task.id, view: viewFor(task) });

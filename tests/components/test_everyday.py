@@ -142,3 +142,22 @@ def test_an_ended_turn_shows_the_agents_last_words_in_the_inbox(claude_iwf, repo
     expect(said).to_have_text(re.compile(r"^….{200,280}Shall I go on\?$"))
     claude_iwf.task.send(task.id, "@say All done.")
     expect(said).to_have_text("All done.")
+
+
+def test_a_task_in_review_is_checked_again_from_the_page(iwf, repo, visit):
+    task = iwf.reviewed(repo, "echo a > a")
+    iwf.client.workspace.add(repo.path, check="test -s a")
+    page = visit(iwf, f"?task={task.id}&view=diff")
+    button(page, "Check again").click()
+    expect(page.get_by_role("region", name="Checks")).to_contain_text("test -s a")
+
+
+def test_a_round_of_reviews_goes_on_past_one_that_was_left(own_iwf, repo, visit):
+    tasks = [own_iwf.reviewed(repo, f"echo > {name}", title=name) for name in "abc"]
+    page = visit(own_iwf, "?screen=inbox")
+    expect(page.locator(".item")).to_have_count(3)
+    for name in "abca":
+        page.keyboard.press("]")
+        expect(page.get_by_label("Task title")).to_have_value(name)
+        if name == "b":
+            own_iwf.task.merge(tasks[1].id)

@@ -1,0 +1,1 @@
+import{d as n,n as u,q as s}from"./part-P5FFSXVC.js";function f(){let i=u(),o=s("route"),[t,c]=n(),m=r=>{c({over:o,route:{...e,...r}}),i.navigate(r)},e=t&&t.over===o?t.route:o??{};return[e,m]}export{f as a};

@@ -1,1 +1,0 @@
-import{B as o,l as e}from"./part-HE2KV52S.js";var a=l=>e(o,{label:"Run command, for previews",children:e("input",{class:"input code",name:"run",placeholder:"npm run dev -- --port $PORT",autocapitalize:"off",spellcheck:!1,...l})});export{a};
