@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextvars import Context
+from functools import partial
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
@@ -120,6 +121,17 @@ class View(JSComponent):
         """Without Panel's busy indicator, whose upkeep costs more than most messages do."""
         with set_curdoc(doc):
             self._process_event(event)
+
+    def _send_event(self, kind: Any, **fields: Any) -> None:  # type: ignore[override]
+        """Always by the document's queue. Panel skips that when it can, and so overtakes it."""
+        models = [model for model, _ in self._models.values()]
+        if not all(model.document and model.document.session_context for model in models):
+            super()._send_event(kind, **fields)
+            return
+        for model in models:
+            if doc := model.document:
+                event = kind(model=model, **fields)
+                doc.add_next_tick_callback(partial(doc.callbacks.send_event, event))
 
     def _notebook_bundle_url(self, *_: Any) -> None:
         """Panel 1.12 would ask Jupyter's server, which does not know where the parts are."""

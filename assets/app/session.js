@@ -74,7 +74,9 @@
 
   /** The socket opens, and the server builds the session, while Bokeh's scripts still load. */
   async function pull(signal, handshakeMs) {
-    const socket = iwf.socket(`ws${location.search}`, "bokeh");
+    const route = new URLSearchParams(location.search);
+    route.set("last-workspace", localStorage.getItem("iwf.workspace")?.slice(1, -1) ?? "");
+    const socket = iwf.socket(`ws?${route}`, "bokeh");
     const early = [];
     for (const type of ["open", "message", "close"]) socket[`on${type}`] = (e) => early.push(e);
     signal.addEventListener("abort", () => socket === session?.socket || socket.close());

@@ -74,7 +74,7 @@ class Shell(View):
         self._waiting: dict[str, str] = {}
         self._workspaces: list[str] | None = None
         self._task_tabs: dict[str, str] = {}
-        self._last_workspace = self._page = None
+        self._last_workspace, self._page = self.route.pop("last-workspace", None), None
         # What the browser will most likely ask for comes with the page, which saves a round trip.
         route = self.route
         task = route.get("task")
@@ -82,7 +82,7 @@ class Shell(View):
         self._showing = [Showing("", key, None) for key in likely]
         self._showing.append(Showing("task", route.get("view", "console"), task))
         self._task_tabs = {"task": task} if task else {}
-        self._arrange(route.get("workspace"))
+        self._arrange(route.get("workspace") or self._last_workspace or None)
 
     def start_early(self, loop: asyncio.AbstractEventLoop) -> None:
         super().start_early(loop)

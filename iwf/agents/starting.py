@@ -22,6 +22,7 @@ from ..vault.reference import is_reference
 from .codec import Invocation, Runtime, Start, Write
 from .masking import Mask, looks_secret
 from .runtimes import find_program, runtime_named
+from .runtimes.command import OUTPUT_FILE
 
 _SHORTEST_PROVIDER_KEY = 8
 _SETTING_IN_LINE = re.compile(r"""(?<![\w.-])([\w.-]+=|--[\w-]+ +)("[^"]*"|'[^']*'|[^\s'"]+)""")
@@ -108,9 +109,12 @@ def spawn(
     """Start the agent on the machine that this runs on, unless that was done before."""
     command, own = build_command(start, values), runtime_named(start.task.runtime).own_paths
     check_folder(start)
-    readable = [process.folder, attachments]
-    sandbox = host.agent_sandbox(start.task, own(start.env), readable, start.program)
-    call = command.invocation
+    call, readable, writable = command.invocation, [process.folder, attachments], [*own(start.env)]
+    if start.task.sandbox and (output := call.env.get(OUTPUT_FILE)):
+        process.folder.mkdir(parents=True, exist_ok=True)
+        Path(output).touch()  # the rest of its folder is read-only there
+        writable.append(Path(output))
+    sandbox = host.agent_sandbox(start.task, writable, readable, start.program)
     process.spawn([*limiter, *sandbox, *call.argv], start.cwd, command.env, call.stdin, without)
     return call
 

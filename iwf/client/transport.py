@@ -52,10 +52,12 @@ class Transport:
         while server:
             try:
                 return self.parse(request, self._http.send(self.build(request, server)))
-            except httpx.TransportError:
-                # Reading can be repeated, so a wait lasts through a restart. A write cannot.
+            except httpx.TransportError as error:
+                # Reading can be repeated, so a wait lasts through a restart. A write cannot,
+                # once it may have arrived.
                 deadline = deadline or time.monotonic() + RESTART_SECONDS
-                if DECLARED[type(request)].method != "GET":
+                writes = DECLARED[type(request)].method != "GET"
+                if writes and not isinstance(error, httpx.ConnectError):
                     break
                 time.sleep(0.1)
                 found = await_server(self.settings, deadline - time.monotonic())

@@ -18,7 +18,8 @@ def final_output(engine: Engine, session: Session, task: Task) -> str:
     if task.runtime == "command" and "outputFile" in (task.command or ""):
         launch = latest_launch(session, task.id)
         file = launch and engine.host_of(task).process(launch.id).folder / "output"
-        if file and file.is_file():
+        # A sandbox is given the file empty, so there it does not show that it was written.
+        if file and file.is_file() and (file.stat().st_size or not task.sandbox):
             _within_limit(file.stat().st_size)
             return file.read_text("utf-8-sig", "replace").strip()
     return _last_words(engine.service(Agents).transcript(task.id), task.runtime == "command")

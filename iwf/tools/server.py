@@ -76,6 +76,15 @@ def _tool(name: str, declaration: Declaration, for_agent: bool) -> types.Tool:
     )
 
 
+def _brief(result: Any) -> Any:
+    """Most fields of a task are unset, and each would cost an agent tokens."""
+    if isinstance(result, list):
+        return list(map(_brief, result))
+    if not isinstance(result, Task):
+        return result
+    return {name: value for name, value in msgspec.structs.asdict(result).items() if value}
+
+
 def _build_server(gateway: Gateway, own_task: Task | None, folder: str) -> Server[Any]:
     # The engine decides what a credential may do. This only keeps the list short and true.
     offered = {
@@ -103,6 +112,7 @@ def _build_server(gateway: Gateway, own_task: Task | None, folder: str) -> Serve
             return types.CallToolResult(
                 content=[types.TextContent(text=str(refusal))], is_error=True
             )
+        result = _brief(result) if own_task else result
         text = result if isinstance(result, str) else msgspec.json.encode(result).decode()
         return types.CallToolResult(content=[types.TextContent(text=text)])
 

@@ -3,6 +3,7 @@
 import pytest
 
 from iwf.errors import Refusal
+from tests.support.programs import program
 from tests.support.workflows import (
     SHELL,
     approval,
@@ -197,3 +198,12 @@ def test_a_run_that_cannot_work_starts_nothing(iwf, repo, fields, cause):
     with pytest.raises(Refusal, match=cause):
         start(iwf, repo, step("a", "true"), step("b", "x", "a", agent="cat"), **fields)
     assert len(iwf.task.list()) == before
+
+
+def test_a_sandboxed_command_can_write_its_output_file(iwf, repo):
+    program("bwrap")
+    line = "grep -q file && echo filed > {{outputFile}}; echo printed"
+    agents = [{"name": "own", "provider": "custom", "command": line}]
+    steps = [step(key, key, agent="own", sandbox=True) for key in ("file", "print")]
+    run = finish(iwf, repo, *steps, agents=agents)
+    assert [step.output for step in run.steps] == ["filed", "printed"]

@@ -7,13 +7,14 @@ from ...errors import invalid
 from ..codec import Codec, Invocation, Runtime, Start
 
 _MAX_VARIABLE_BYTES = 100_000
+OUTPUT_FILE = "IWF_OUTPUT_FILE"
 _VARIABLES = {
     "prompt": "IWF_PROMPT",
     "promptFile": "IWF_PROMPT_FILE",
     "model": "IWF_MODEL",
     "effort": "IWF_EFFORT",
     "workDir": "IWF_WORK_DIR",
-    "outputFile": "IWF_OUTPUT_FILE",
+    "outputFile": OUTPUT_FILE,
 }
 _TOKEN = re.compile(r"\{\{\s*(" + "|".join(_VARIABLES) + r")\s*\}\}|\\[\\\"$]|\\?'|\"|\$\(|[()]")
 
