@@ -43,7 +43,12 @@ def git_mounts(worktree: Path, own: Path, common: Path, branch: str | None) -> M
         (folder / _KEEPER).touch()
     (own / "config.worktree").touch()
     objects = common / "objects"
-    entries = [path for path in common.iterdir() if path.suffix not in (".lock", ".new")]
+    # These come and go, and bubblewrap fails on one that goes while it is being mounted.
+    entries = [
+        path
+        for path in common.iterdir()
+        if path.suffix not in (".lock", ".new") and path.name != "iwf-kept"
+    ]
     pointers = [own / name for name in ("commondir", "gitdir", "config.worktree")]
     return (
         {common: ["--tmpfs", str(common)]}
