@@ -3,6 +3,7 @@
 import inspect
 import os
 from collections.abc import Callable, Iterator
+from keyword import iskeyword
 from pathlib import Path
 from typing import Any
 
@@ -49,6 +50,7 @@ class Client:
             for name, declaration in declarations().items()
             if name.startswith(f"{group}.")
         }
+        methods |= {f"{name}_": method for name, method in methods.items() if iskeyword(name)}
         if not methods:
             raise AttributeError(f"iwf has no operations on {group!r}")
         setattr(self, group, type(group, (), methods)())

@@ -135,7 +135,8 @@ class Finishing(Service):
         await self._worktrees.keep_latest(task, await worktree.snapshot())
         heads = await worktree.heads()
         other = heads[1] if heads[1:] else await worktree.repository.tip(task.base)
-        if clashes := await worktree.start_merge(other):
+        # By its name, which the conflict markers then show.
+        if clashes := await worktree.start_merge(other if heads[1:] else f"refs/heads/{task.base}"):
             of_base = await worktree.repository.contains(f"refs/heads/{task.base}", other)
             what = f"{task.base} has moved on and" if of_base else "Other work that you build on"
             text = (

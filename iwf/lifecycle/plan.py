@@ -119,7 +119,8 @@ def _describe(task: Task, unmet: list[Task]) -> str:
         if other.rivals:
             outcome = "all to fail" if condition == "failed" else "one to be kept"
             return f"the attempts at “{other.title}”, for {outcome}"
-        return f"“{other.title}” ({other.state.words}){_GOALS[condition]}"
+        now = "not started" if other.state is State.TODO else other.state.words
+        return f"“{other.title}” ({now}){_GOALS[condition]}"
 
     return f"Waits for {', '.join(map(awaited, unmet))}."
 

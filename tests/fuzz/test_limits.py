@@ -145,7 +145,7 @@ CASES = {
         "too long",
         lambda iwf: failed_task(iwf, "x" * MB, "echo {{prompt}}"),
     ),
-    "profile": ("2 MB", lambda iwf: getattr(iwf.client.profile, "import")(" " * 9 * MB)),
+    "profile": ("2 MB", lambda iwf: iwf.client.profile.import_(" " * 9 * MB)),
     "runner's name": ("40", lambda iwf: iwf.client.runner.add("x" * 9 * MB)),
     "choice of a runner": ("where a task runs", lambda iwf: add(iwf, runner="x," * 4 * MB)),
     "runner's heartbeat": ("1 MB", lambda iwf: as_a_runner(iwf, "POST", "hello/far", 2)),

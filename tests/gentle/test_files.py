@@ -45,8 +45,8 @@ def test_editing_keeps_what_iwf_does_not_know(iwf, files):
         (lambda c: c.routing.set("orchestrator", model="a/b"), "no role"),
         (lambda c: c.routing.add_role("../up", "Be good."), "takes no role"),
         (lambda c: c.routing.add_role("sdd-apply", "Be good."), "already"),
-        (lambda c: getattr(c.profile, "import")('{"kind": "other"}'), "not of kind"),
-        (lambda c: getattr(c.profile, "import")(c.profile.export("deep")), "already"),
+        (lambda c: c.profile.import_('{"kind": "other"}'), "not of kind"),
+        (lambda c: c.profile.import_(c.profile.export("deep")), "already"),
     ],
 )
 def test_a_refusal_changes_nothing(iwf, files, call, words):

@@ -87,6 +87,7 @@ def test_conflict_markers_are_never_committed(iwf, repo):
     with pytest.raises(Refusal):
         iwf.task.merge(task.id)
     assert "markers remain in README.md" in iwf.wait(iwf.task.resume(task.id), "failed").error
+    assert ">>>>>>> refs/heads/main" in Repo(task.worktree).read("README.md")
 
 
 def test_only_the_reviewed_files_are_merged(iwf, repo):

@@ -8,7 +8,9 @@ import pytest
 
 from iwf.api.specs import Handoff
 from iwf.errors import Refusal
+from iwf.ops import mirror
 from iwf.ops.extraction import action_for, fingerprint, steps_in
+from iwf.teams.documents import Fault
 from tests.support.instance import eventually
 from tests.support.teams import HANDOFFS, handoff, rest, run, team
 
@@ -123,3 +125,10 @@ def test_a_step_that_is_skipped_before_the_approval_is_not_carried_out(iwf, repo
     iwf.client.ops.set(skipped.id, workspace=name, status="skipped")
     assert [step.id for step in iwf.client.ops.approve(workspace=name)] == [kept.id]
     assert kept.id in iwf.task.show(task).prompt and skipped.id not in iwf.task.show(task).prompt
+
+
+def test_a_huge_file_is_refused_unread(tmp_path):
+    with (file := tmp_path / "actions.json").open("wb") as opened:
+        opened.truncate(10_000_000_000)
+    with pytest.raises(Fault, match="50"):
+        mirror.read(file)

@@ -32,6 +32,24 @@ def test_a_role_on_a_runner(new_iwf, repo, tmp_path):
         machine.close()
 
 
+def test_a_busy_server_passes_every_role_to_a_runner_but_the_deployer(new_iwf, repo, tmp_path):
+    iwf = new_iwf(IWF_NATS_BIN=nats_server()).start()
+    machine = RunnerMachine(iwf, tmp_path / "far", "far").start()
+    try:
+        iwf.client.runner.trust("far")
+        team(iwf, repo, count=5)
+        iwf.client.config.set(max_agents=1)
+        busy = iwf.wait(iwf.add(repo, command="sleep 600", runner="local"), "running")
+        spec = iwf.client.spec.approve(run(iwf, repo).key)
+        *roles, _gate, deployer = (iwf.task.show(turn.task) for turn in spec.turns)
+        assert [task.runs_on for task in roles] == ["far"] * 4
+        assert (deployer.step, deployer.state) == ("deployer", "queued")
+        iwf.task.discard(busy.id)
+        assert iwf.wait(deployer, "done").runs_on is None
+    finally:
+        machine.close()
+
+
 def test_a_team_in_the_sandbox(iwf, repo):
     program("bwrap")
     iwf.client.workspace.limit(team(iwf, repo, reviewer=STRAY), sandbox=True)
