@@ -1,22 +1,15 @@
-"""What every component shares: the bundle, a feed to the browser, and calls from it."""
+"""What every component shares: a feed to the browser, and calls from it."""
 
 import asyncio
 import logging
 from collections.abc import Awaitable, Callable
 from contextvars import Context
-from functools import partial
-from importlib.resources import files
-from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, TypeVar
 
 import msgspec
 import param
 from bokeh.document import Document
-from bokeh.embed.bundle import extension_dirs
-from bokeh.events import Event
 from bokeh.models import Div
-from panel.custom import JSComponent
-from panel.io.state import set_curdoc
 
 from iwf.api import declarations
 from iwf.api.operation import Gateway, Operation, Result
@@ -25,9 +18,7 @@ from iwf.errors import Refusal
 from iwf.settings import Settings
 
 from . import visitors
-
-DIST = Path(str(files("iwf.assets") / "dist"))
-extension_dirs["iwf"] = DIST
+from .bundled import Bundled
 
 WAIT_SECONDS = 60
 """How long one read of a stream waits for news."""
@@ -55,7 +46,7 @@ def action(method: Method) -> Method:
     return method
 
 
-class View(JSComponent):
+class View(Bundled):
     """A component whose class is named after its folder, which holds its browser half."""
 
     screen: ClassVar[Screen | None] = None
@@ -64,9 +55,6 @@ class View(JSComponent):
 
     head_start = param.List(doc="What the feed pushed before the browser first spoke.")
 
-    _on_page = False
-    _bundle = next(DIST.glob("main-*.js"))
-    _render_policy = "manual"
     __abstract = True
 
     def __init__(
@@ -92,13 +80,6 @@ class View(JSComponent):
         if self.feed_follows:
             self.param.watch(lambda *_: self.refresh(), list(self.feed_follows))
 
-    @classmethod
-    def _render_esm(cls, compiled: Any = True, server: bool = False) -> str:
-        """A notebook has no server of iwf's to load parts from, so it gets one whole script."""
-        if server:
-            return str(super()._render_esm(compiled, server))
-        return next(DIST.glob("notebook-*.js")).read_text("utf-8")
-
     def _get_model(self, doc: Document, *place: Any, **more: Any) -> Any:
         if self._guarded or visitors.may_see(doc):
             model = super()._get_model(doc, *place, **more)
@@ -108,33 +89,6 @@ class View(JSComponent):
                 self.refresh()
             return model
         return Div(text=visitors.REFUSAL)
-
-    def _process_param_change(self, params: dict[str, Any]) -> dict[str, Any]:
-        properties: dict[str, Any] = super()._process_param_change(params)
-        if self._on_page:
-            properties.pop(
-                "stylesheets", None
-            )  # Panel's four, which it waits for and iwf overrides
-        return properties
-
-    def _process_bokeh_event(self, doc: Document, event: Event) -> None:
-        """Without Panel's busy indicator, whose upkeep costs more than most messages do."""
-        with set_curdoc(doc):
-            self._process_event(event)
-
-    def _send_event(self, kind: Any, **fields: Any) -> None:  # type: ignore[override]
-        """Always by the document's queue. Panel skips that when it can, and so overtakes it."""
-        models = [model for model, _ in self._models.values()]
-        if not all(model.document and model.document.session_context for model in models):
-            super()._send_event(kind, **fields)
-            return
-        for model in models:
-            if doc := model.document:
-                event = kind(model=model, **fields)
-                doc.add_next_tick_callback(partial(doc.callbacks.send_event, event))
-
-    def _notebook_bundle_url(self, *_: Any) -> None:
-        """Panel 1.12 would ask Jupyter's server, which does not know where the parts are."""
 
     def start_early(self, loop: asyncio.AbstractEventLoop) -> None:
         """Feed while the browser still loads its scripts, so that the data comes with the page."""
