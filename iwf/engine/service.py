@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from ..api.operation import Operation
+from ..errors import Refusal
 from ..lifecycle.transitions import Effect
 
 if TYPE_CHECKING:
@@ -46,6 +47,8 @@ async def notify(listeners: Iterable[Callable[..., Awaitable[None]]], *news: obj
     for listener in listeners:
         try:
             await listener(*news)
+        except Refusal as refusal:  # such as a full disk
+            log.warning("%s", refusal)
         except Exception:
             log.exception("%s failed", listener)
 

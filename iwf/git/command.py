@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import psutil
 
-from ..errors import Refusal
+from ..errors import Refusal, invalid
 from ..host.environment import user_environment
 from ..host.sandbox import git_prefix
 
@@ -105,6 +105,8 @@ def _execute(
             )
     except GitCommandNotFound:
         raise Refusal("git was not found on PATH.", "Install git 2.39 or newer.") from None
+    except ValueError as error:
+        raise invalid(f"That name cannot be given to git: {error}.", "Check it.") from None
     process = handle.proc
     assert process
     try:

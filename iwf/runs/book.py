@@ -26,11 +26,14 @@ class RunBook:
 
     def __getitem__(self, run_id: str) -> LiveRun:
         if run_id not in self._live:
-            ended = [key for key, run in self._live.items() if run.record.state in ENDED]
-            for key in ended[:-_ENDED_IN_MEMORY]:
-                self.forget(key)
-            self._live[run_id] = self._load(run_id)
+            self._hold(self._load(run_id))
         return self._live[run_id]
+
+    def _hold(self, new: LiveRun) -> None:
+        ended = [key for key, run in self._live.items() if run.record.state in ENDED]
+        for key in ended[:-_ENDED_IN_MEMORY]:
+            self.forget(key)
+        self._live[new.record.id] = new
 
     def having(self, run_id: str, key: str) -> LiveRun:
         if key not in (run := self[run_id]).steps:
@@ -69,7 +72,7 @@ class RunBook:
         )
         session.flush()
         session.add(RunOrderRow(run_id=record.id, document=to_document(order)))
-        self._live[record.id] = LiveRun(record, order, {})
+        self._hold(LiveRun(record, order, {}))
 
     def remove(self, session: Session, run_id: str) -> None:
         def gone() -> None:

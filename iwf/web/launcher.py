@@ -1,8 +1,10 @@
 """`iwf serve`: the engine and the page in one process, in the foreground."""
 
 import asyncio
+import ctypes
 import gc
 import logging
+import platform
 import resource
 import signal
 import sys
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
     from ..engine.engine import Engine
 
 Prepare = Callable[["Engine"], Awaitable[None]]
+_M_ARENA_MAX = -8
 RIVAL_SECONDS = 30
 """How long to wait for the server that has just taken the data folder."""
 
@@ -54,6 +57,7 @@ def sign_in_link(settings: Settings, server: Server) -> str:
 
 async def _serve(settings: Settings, browse: bool, as_json: bool, prepare: Prepare | None) -> None:
     gc.disable()  # importing makes next to no garbage, and looking for it takes a fifth of a start
+    _share_one_heap()
     from ..engine.engine import Engine
     from .page import start_page_server
     from .site import Site
@@ -85,6 +89,12 @@ async def _serve(settings: Settings, browse: bool, as_json: bool, prepare: Prepa
         link = await site.new_link(server.url)
         threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
     await site.exit_when_asked(engine)
+
+
+def _share_one_heap() -> None:
+    """glibc gives each thread a heap, which stays as large as it ever was."""
+    if platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _allow_many_files() -> None:

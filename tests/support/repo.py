@@ -60,6 +60,8 @@ class Repo:
 
     def fingerprint(self):
         """Every byte of the checkout, its index and its HEAD."""
-        files = [p for p in self.path.rglob("*") if p.is_file() and ".git" not in p.parts]
+        tops = [top for top in self.path.iterdir() if top.name != ".git"]
+        found = [path for top in tops for path in (top, *top.rglob("*"))]
+        files = [path for path in found if path.is_file() and ".git" not in path.parts]
         files += [self.path / ".git" / name for name in ("index", "HEAD", "config")]
         return {path: path.read_bytes() for path in files}

@@ -221,3 +221,8 @@ def test_auto_continue_takes_each_spec_file_and_stops(new_iwf, repo):
     assert [spec.title for spec in iwf.client.spec.list()] == ["Thing 10", "Thing 2", "Thing 1"]
     beat = eventually(lambda: list(repo.path.glob(f"{HANDOFFS}/.audit/heartbeat.json")))
     assert "active_specs" in json.loads(beat[0].read_text())
+
+
+def test_a_base_that_no_command_can_take_is_refused(iwf, repo):
+    with pytest.raises(Refusal, match="cannot be given to git"):
+        iwf.client.spec.start("A-1", workspace=team(iwf, repo), base="a\0b")
