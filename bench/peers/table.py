@@ -20,8 +20,10 @@ class Row(NamedTuple):
 ROWS = [
     Row("diff", "Diff of 500 files and 20,000 lines: reload to first hunk, s", 2, 10),
     Row("log", "Log of 50,000 events: reload to last line, s", 2, 2),
+    Row("log_floor", "Of that, until Bokeh's and Panel's scripts have run, s", 2, None),
     Row("start", "Start to the agent's first instruction, ms", 0, 2),
     Row("latency", "Line to pixels, p95, 20 agents at 50 lines/s, ms", 0, 2),
+    Row("usual_latency", "The median of those, ms", 0, None),
     Row("talking_cpu", "Server CPU with those agents, % of a core", 1, 2),
     Row("silent_cpu", "Server CPU with 20 silent agents, % of a core", 1, 5),
     Row("board", "Board of 1,000 tasks: reload to first card, s", 2, 2, LEADERS),
@@ -49,6 +51,8 @@ def _verdict(row, figures):
 def _cell(row, name, measured):
     if row.figure in measured:
         return f"{measured[row.figure]:,.{row.digits}f}"
+    if row.figure == "log_floor":
+        return ""
     return "no diff view" if (row.figure, name) == ("diff", "kanbot") else "not measured"
 
 

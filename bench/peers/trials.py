@@ -27,8 +27,8 @@ def agents(lab):
     yield "start", 1000 * statistics.median(seconds for _, seconds in started[:TIMED_STARTS])
     with lab.page() as page:
         lab.load(page, lab.product.log(started[0][0]), "lastline")
-        lab.settle(4)
-        yield "silent_cpu", lab.cpu_percent(SECONDS)
+        time.sleep(10)  # what the starts and the sign-in have set going is over by then
+        yield "silent_cpu", lab.cpu_percent(2 * SECONDS)
         page.evaluate(lab.product.follow_script)
         (lab.home / "talk").touch()
         time.sleep(2)
@@ -36,6 +36,7 @@ def agents(lab):
         yield "talking_cpu", lab.cpu_percent(SECONDS)
         delays = page.evaluate("delays")
         yield "memory", lab.megabytes()
+        yield "usual_latency", statistics.median(delays)
         yield "latency", statistics.quantiles(delays, n=20)[-1]
 
 

@@ -1,8 +1,10 @@
 """The tools that every agent gets, and its questions to the user."""
 
 import asyncio
+import gc
 import hashlib
 import sys
+from functools import cache
 from importlib import import_module
 
 from ..access.keys import AGENT_TOKEN
@@ -79,4 +81,10 @@ class Tools(Service):
 
 async def _load_server() -> None:
     """The SDK takes half a second to import, and 35 MB that not every server needs."""
-    await asyncio.to_thread(import_module, ".server", __package__)
+    await asyncio.to_thread(_import_server)
+
+
+@cache
+def _import_server() -> None:
+    import_module(".server", __package__)
+    gc.freeze()  # or each closed page would have the collector go through all of it
