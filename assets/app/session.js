@@ -19,11 +19,16 @@
   }
   const signIn = () => location.replace(`login${location.search}`);
 
+  let opening = [];
   const iwf = {
     cutOff: false,
     fetch: (path, options) => fetch(path, { ...options, headers: { "X-Iwf-Key": key() } }),
-    socket: (path, protocol) =>
-      new WebSocket(new URL(path, location.href).href.replace("http", "ws"), [protocol, key()]),
+    socket(path, protocol) {
+      const url = new URL(path, location.href).href.replace("http", "ws");
+      opening = opening.filter((socket) => socket.readyState === WebSocket.CONNECTING);
+      opening.push(new WebSocket(url, [protocol, key()]));
+      return opening.at(-1);
+    },
     check,
   };
   window.iwf = iwf;
@@ -74,8 +79,10 @@
 
   /** The socket opens, and the server builds the session, while Bokeh's scripts still load. */
   async function pull(signal, handshakeMs) {
+    // A browser makes one handshake with a host at a time, so a dead one would hold this up.
+    for (const other of opening) if (other.readyState === WebSocket.CONNECTING) other.close();
     const route = new URLSearchParams(location.search);
-    route.set("last-workspace", localStorage.getItem("iwf.workspace")?.slice(1, -1) ?? "");
+    route.set("last-workspace", localStorage.getItem("iwf.workspace")?.split('"')[1] ?? "");
     const socket = iwf.socket(`ws?${route}`, "bokeh");
     const early = [];
     for (const type of ["open", "message", "close"]) socket[`on${type}`] = (e) => early.push(e);

@@ -127,3 +127,19 @@ def test_a_proxy_that_drops_websockets_is_named(iwf, browser):
         page.route_web_socket("**/ws*", lambda socket: socket.close())
         page.goto(iwf.server.login_url)
         expect(page.get_by_text("must pass websockets on")).to_be_visible()
+
+
+def test_a_handshake_that_died_holds_up_no_new_session(iwf, repo, browser):
+    task = iwf.wait(iwf.add(repo, "Hello", runtime="demo"), "idle")
+    with (
+        relayed(iwf.server) as (network, server),
+        signed_in(browser, server, f"?task={task.id}", device=PHONE) as page,
+    ):
+        page.get_by_label("Message", exact=True).wait_for()
+        network.cut()
+        page.evaluate("void iwf.socket('notices', 'iwf')")
+        iwf.task.send(task.id, "Now ask me")
+        iwf.wait(task, "waiting")
+        network.up = True
+        page.evaluate("dispatchEvent(new Event('online'))")
+        expect(button(page, "Detailed")).to_be_visible()
