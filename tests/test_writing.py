@@ -1,17 +1,17 @@
+from pathlib import Path
+
 import pytest
 
 from iwf.writing import write_whole
 
 
-def test_a_link_is_replaced_and_a_private_file_is_private(tmp_path):
-    (other := tmp_path / "other").write_text("kept")
-    (file := tmp_path / "file").symlink_to(other)
-    write_whole(file, b"new", private=True)
-    assert (other.read_text(), file.read_text(), file.stat().st_mode & 0o77) == ("kept", "new", 0)
+def test_a_write_that_is_cut_short_leaves_nothing_in_the_worktree(tmp_path, monkeypatch):
+    def die(*_):
+        raise SystemExit
 
-
-def test_a_write_that_fails_leaves_no_draft(tmp_path):
-    (folder := tmp_path / "folder").mkdir()
-    with pytest.raises(IsADirectoryError):
-        write_whole(folder, b"new")
-    assert list(tmp_path.iterdir()) == [folder]
+    (worktree := tmp_path / "worktree").mkdir()
+    write_whole(file := worktree / "handoff.json", b"old", outside=worktree)
+    monkeypatch.setattr(Path, "replace", die)
+    with pytest.raises(SystemExit):
+        write_whole(file, b"new", outside=worktree)
+    assert (list(worktree.iterdir()), file.read_bytes()) == ([file], b"old")

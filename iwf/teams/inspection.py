@@ -81,7 +81,7 @@ class Inspection(Service):
         if path.resolve() != path:
             raise Refusal(f"{handoff.file} is behind a link.", "Make it a plain folder.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_whole(path, documents.pretty(document).encode())
+        write_whole(path, documents.pretty(document).encode(), outside=worktree.path)
         return handoff
 
     def _case(self, task: Task) -> Case | None:
@@ -110,7 +110,7 @@ class Inspection(Service):
                 intake.checked(document, name, spec, charter, turn.role, taken)
                 if shapes.rank(document) == shapes.FULL and await _is_new(case, name, task):
                     document["metadata"].setdefault("received_at", documents.iso(time.time()))
-                    write_whole(root / name, documents.pretty(document).encode())
+                    write_whole(root / name, documents.pretty(document).encode(), outside=root)
                     latest = (root / name).with_name(intake.LATEST)
                     latest.unlink(missing_ok=True)
                     latest.symlink_to(Path(name).name)
