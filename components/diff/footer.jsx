@@ -25,7 +25,6 @@ export function Footer({ task, diff, comments, children }) {
           <Icon name="comment" />
           <span class="grow clip">{plural(comments.length, "comment")} not sent yet</span>
           <Button kind="primary" title="Shift+R" onClick={review}>
-            {" "}
             Send review
           </Button>
         </div>

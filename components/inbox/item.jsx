@@ -107,7 +107,7 @@ function Decisions({ task, reason, open }) {
         </Button>
         {task.rivals.length > 0 && (
           <Button kind="option" onClick={compare}>
-            Compare {task.rivals.length + 1} attempts{" "}
+            Compare {task.rivals.length + 1} attempts
           </Button>
         )}
       </>

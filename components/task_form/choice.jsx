@@ -199,7 +199,6 @@ export const ExactCommand = ({ preview: { command, error } }) => (
 export const AgentFields = ({ choice, preview, ...rest }) => (
   <>
     <div class="fields">
-      {" "}
       <AgentField choice={choice} {...rest} />
       <PermissionsField choice={choice} />
     </div>

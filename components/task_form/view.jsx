@@ -65,7 +65,6 @@ function Advanced({ choice, workspace, preview }) {
   const sandbox = forced || Boolean(choice.values.sandbox);
   return (
     <>
-      {" "}
       <LimitFields bind={choice.bind} defaults={inherited} />
       <p class="hint">{ENFORCERS[here?.enforced_by]}</p>
       <SandboxSwitch

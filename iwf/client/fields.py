@@ -65,7 +65,7 @@ def completed(declaration: Declaration, values: dict[str, Any], here: str = "") 
 
 
 def _names_a_folder(workspace: str, here: str) -> bool:
-    """A bare word is a workspace's name, unless it is a repository in the current folder."""
+    """A bare word is a workspace's name, unless it is a repository in `here`."""
     beside = bool(workspace) and os.path.exists(Path(here, workspace, ".git"))  # noqa: PTH110 - never raises
     return beside or "/" in workspace or workspace in (".", "..", "~")
 

@@ -10,8 +10,7 @@ export default function Update({ task }) {
         title={`Merge ${task.base} into this task. Its agent resolves what clashes.`}
         onClick={() => link.attempt("task.update", { id: task.id })}
       >
-        {" "}
-        Update from {task.base}{" "}
+        Update from {task.base}
       </Button>
     )
   );
